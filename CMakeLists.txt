@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.22)
+project(quarkiln VERSION 0.1.0 LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(QUARKILN_WERROR "Treat compiler warnings as errors" OFF)
+option(QUARKILN_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+include(cmake/Flags.cmake)
+include(cmake/Dependencies.cmake)
+
+# quarkiln_layer(FOLDER LIBRARY...): the folder's sources, but for main.c, as a static library.
+function(quarkiln_layer folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(${folder} STATIC ${sources})
+  target_link_libraries(${folder} PUBLIC ${ARGN})
+endfunction()
+
+quarkiln_layer(physics PkgConfig::GSL PkgConfig::MPFR PkgConfig::XXHASH m)
+quarkiln_layer(validation physics OpenMP::OpenMP_C)
+quarkiln_layer(gpu physics Vulkan::Vulkan)
+quarkiln_layer(config physics PkgConfig::YAML PkgConfig::JANSSON)
+quarkiln_layer(app config gpu validation hdf5::hdf5 LibXml2::LibXml2 ZLIB::ZLIB Threads::Threads)
+
+add_executable(quarkiln app/main.c)
+target_link_libraries(quarkiln PRIVATE app)
+install(TARGETS quarkiln)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,23 @@
+include(CheckCCompilerFlag)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 QUARKILN_VERSION="${PROJECT_VERSION}")
+
+# No contraction: a result's bits must not depend on where the compiler finds a fused multiply-add.
+add_compile_options(-ffp-contract=off -fno-math-errno
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes
+  -Wmissing-prototypes -Wformat=2 -Wundef -Wvla)
+
+# Complex products by the school formula, without a library call to rescue infinities.
+check_c_compiler_flag(-fcx-limited-range HAVE_CX_LIMITED_RANGE)
+if(HAVE_CX_LIMITED_RANGE)
+  add_compile_options(-fcx-limited-range)
+endif()
+
+if(QUARKILN_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(QUARKILN_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()

@@ -1,0 +1,28 @@
+// Coordinates, neighbours and the global site index. Directions 0 to 3 are x, y, z, t.
+#pragma once
+
+#include <stdint.h>
+
+enum { DIMENSIONS = 4, TIME = 3 };
+
+typedef enum { EVEN, ODD } Parity;
+
+typedef struct {
+    int extent[DIMENSIONS]; // each even and at least 4
+} Lattice;
+
+typedef struct {
+    int x[DIMENSIONS];
+} Site;
+
+int64_t lattice_volume(const Lattice *lattice);
+
+// The global index runs with x fastest, then y, z, t. Files and random numbers follow it.
+int64_t site_index(const Lattice *lattice, Site site);
+Site site_at(const Lattice *lattice, int64_t index);
+
+// The site `steps` (of either sign) along `direction`, around the periodic boundary.
+Site site_shift(const Lattice *lattice, Site site, int direction, int steps);
+
+// Sites 2n and 2n + 1 have opposite parities, so index / 2 numbers the sites of either parity.
+Parity site_parity(Site site);

@@ -1,0 +1,16 @@
+// cmocka, with the headers that it needs first, and assertions on real numbers.
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+// Fails unless |actual - expected| <= tolerance; a NaN always fails.
+#define assert_near(actual, expected, tolerance)                                                   \
+    check_near(actual, expected, tolerance, #actual, __FILE__, __LINE__)
+
+void check_near(double actual, double expected, double tolerance, const char *expression,
+                const char *file, int line);
