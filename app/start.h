@@ -1,0 +1,10 @@
+// Puts a run's first gauge field on a back end.
+#pragma once
+
+#include "config/settings.h"
+#include "physics/backend.h"
+
+// The back end must still have its unit links. `key` decides a hot start. `checksum`, if not NULL,
+// receives one of the links that a file supplied, or else 0.
+bool start_apply(Backend *backend, const Start *start, uint64_t key, uint64_t *checksum,
+                 Error *error);
