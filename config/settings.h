@@ -13,6 +13,29 @@ typedef struct {
     char path[PATH_SIZE]; // of a file, or of a smaller field to tile
 } Start;
 
+typedef enum { SAVE_HDF5, SAVE_ILDG, SAVE_NERSC, SAVE_MILC } SaveFormat;
+
+typedef struct {
+    bool given; // otherwise the value is 0, until a run draws one
+    uint64_t value;
+} Seed;
+
+// The section `run`. Counts of trajectories begin after number `start_trajectory`.
+typedef struct {
+    char output[PATH_SIZE];
+    int trajectories, thermalisation;
+    Seed seed;
+    int stream;
+    Start start;
+    int start_trajectory;
+    int checkpoint_every;       // trajectories; 0 goes by `checkpoint_interval`
+    double checkpoint_interval; // seconds
+    int save_every;             // 0 saves none
+    SaveFormat save_format;
+    bool save_single;
+    double walltime; // seconds; 0 is no limit
+} RunSettings;
+
 // Zeroed, these are the defaults. None of them changes a result's bits.
 typedef struct {
     int64_t memory_limit, largest_allocation; // bytes
