@@ -23,7 +23,7 @@ typedef struct {
 // The section `run`. Counts of trajectories begin after number `start_trajectory`.
 typedef struct {
     char output[PATH_SIZE];
-    int trajectories, thermalisation;
+    int trajectories, thermalisation, retune_until;
     Seed seed;
     int stream;
     Start start;
