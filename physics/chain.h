@@ -15,10 +15,10 @@ typedef struct {
     uint64_t key;
     int64_t tune_until; // the last trajectory that may change the plan: thermalisation's last
 
-    Cancel cancel;
-    // Optional. Receives, with cancel.context, each line that belongs in the log and on the record:
+    // Optional. Receives, with `context`, each line that belongs in the log and on the record:
     // a redone trajectory and why, a new plan, a chain that is stuck.
     void (*note)(void *context, const char *message);
+    void *context;
 } ChainSettings;
 
 typedef struct {
@@ -62,7 +62,7 @@ void chain_free(Chain *chain); // NULL is allowed
 
 // One trajectory, numbered from 1 and below 2^32, with its accept/reject step. On failure the links
 // (unless the device has failed) and the state are as before, and the status is STATUS_STOPPED if
-// it was cancelled, STATUS_NUMERICS if wider limits did not help, or that of the back end's fault.
+// interrupted(), STATUS_NUMERICS if wider limits did not help, or that of the back end's fault.
 bool chain_step(Chain *chain, int64_t trajectory, StepRecord *record, Error *error);
 
 // The plan of the next step, to print for pinning. It is frozen after `tune_until`, but for

@@ -2,7 +2,8 @@
 // step, for the chain and for comparisons, benchmarks and tests.
 //
 // Term 0 is the gauge action, and terms 1, 2, ... are the quark terms of physics/plan.h. Numerical
-// trouble is kept in the log and ends an integration early; faults are in the back end's `error`.
+// trouble is kept in the log, and faults in the back end's `error`. Either ends an integration
+// early, as does interrupted().
 #pragma once
 
 #include "physics/plan.h"
@@ -19,15 +20,8 @@ typedef struct {
 // Since the last dynamics_refresh().
 typedef struct {
     bool unconverged, above_range; // some solve was
-    bool cancelled;
     TermWork terms[MAX_TERMS + 1];
 } DynamicsLog;
-
-// Asked between kicks whether to give up. Zeroed, it never does.
-typedef struct {
-    bool (*requested)(void *context);
-    void *context;
-} Cancel;
 
 // Computes the rational functions; holds no fields yet. NULL on failure.
 Dynamics *dynamics_create(Backend *backend, const Theory *theory, const MdSettings *plan,
@@ -56,7 +50,7 @@ void dynamics_kick(Dynamics *dynamics, Momenta *momenta, int term, double step);
 
 // Moves the links and the momenta along one trajectory. On the GPU, dynamics_reverse() and a second
 // integration bring the links back bit for bit.
-void dynamics_integrate(Dynamics *dynamics, Cancel cancel);
+void dynamics_integrate(Dynamics *dynamics);
 void dynamics_reverse(Dynamics *dynamics); // negates the momenta
 
 // The gauge action from the loops, which need the parallelogram if the action has one.

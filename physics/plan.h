@@ -57,8 +57,8 @@ typedef struct {
     int gauge_level;            // 0 to level_count [level_count]
 
     // Each between 0 and 1.
-    double force_tolerance;       // relative error that the solves may leave in a force
-    double action_tolerance;      // the same, in the heat bath and in the action
+    double force_tolerance;       // of a solve in the force; each pole's is scaled by its weight
+    double action_tolerance;      // the error in dH that one pseudofermion's solves may leave
     double force_rational_error;  // relative error of the rational functions in the force
     double action_rational_error; // and in the heat bath and the action
 
