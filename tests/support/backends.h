@@ -1,0 +1,39 @@
+// One test body for both back ends, and fields to run it on.
+#pragma once
+
+#include "physics/backend.h"
+#include "tests/support/check.h"
+
+typedef enum { ON_REFERENCE, ON_GPU } BackendKind;
+
+extern BackendKind BACKEND_KINDS[2];
+
+// Two entries of a cmocka list. The body gets its back ends from test_backend(state, ...).
+#define on_both_backends(test)                                                                     \
+    {#test " (reference)", test, NULL, close_backends, &BACKEND_KINDS[ON_REFERENCE]}, on_gpu(test)
+#define on_gpu(test)                                                                               \
+    { #test " (gpu)", test, NULL, close_backends, &BACKEND_KINDS[ON_GPU] }
+#define on_reference(test)                                                                         \
+    { #test, test, NULL, close_backends, &BACKEND_KINDS[ON_REFERENCE] }
+
+// A back end with unit links, which lives until the test ends. The GPU is the best Vulkan device, a
+// software one included; without any, the test is skipped.
+Backend *open_backend(BackendKind kind, Lattice lattice);
+BackendKind test_kind(void **state);
+Backend *test_backend(void **state, Lattice lattice);
+
+// The teardown: destroys them, and fails if one has recorded a fault. A test that expects a fault
+// clears it.
+int close_backends(void **state);
+
+Noise test_noise(uint64_t seed);
+
+// Makes each link exp(i roughness p) with Gaussian p, to rounding the same on every back end. The
+// plaquette is about 0.8 at a roughness of 0.2, 0.5 at 0.35, and 0 from 1.
+void set_rough_links(Backend *backend, uint64_t seed, double roughness);
+
+// Gaussian on all sites of that parity; for free_quark().
+QuarkField *random_quark(Backend *backend, Parity parity, uint64_t seed);
+
+// All links, four a site, for free().
+Matrix *copy_of_links(Backend *backend);
