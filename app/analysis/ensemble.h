@@ -1,0 +1,64 @@
+// The runs that make up one ensemble, and the quantities that they recorded.
+#pragma once
+
+#include "app/storage/observables.h"
+#include "physics/statistics.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const char *folder;
+    Observables *observables;
+    json_t *settings; // NULL if the file does not say
+    int64_t cut;      // the last trajectory that is left out as thermalisation
+} Replica;
+
+typedef enum {
+    ROLE_PHYSICS,    // its mean depends on the theory alone
+    ROLE_ALGORITHM,  // such as dH
+    ROLE_DIAGNOSTIC, // times, forces and counts of work
+} Role;
+
+// Something that has a value, or an array of them, on a single trajectory.
+typedef struct {
+    char name[SERIES_NAME_SIZE];
+    Role role;
+    Shape shape;
+    int width;
+    const char *source; // the column of the history or the measurement that it is taken from
+    bool from_history;
+    double (*reduce)(const double *row, int64_t width); // NULL for the source as it is
+} Primary;
+
+typedef struct {
+    Replica *replicas;
+    int replica_count;
+    Primary *primaries;
+    int primary_count;
+    double volume, spatial_volume; // NaN if the files do not say
+    const double *flow_times;      // of the arrays "flow/..."; NULL without any
+    int flow_time_count;
+} Ensemble;
+
+enum { CUT_AS_RECORDED = -1 };
+
+// Reads the folders as replicas, and leaves out the trajectories up to `cut`. Refuses, as bad
+// input, runs that share a random key or differ in their physics. Free the ensemble in any case.
+bool ensemble_read(const char *const *folders, int count, int64_t cut, Ensemble *ensemble,
+                   Error *error);
+void ensemble_free(Ensemble *ensemble);
+
+// NULL if there is none of that name.
+const Primary *ensemble_find(const Ensemble *ensemble, const char *name);
+
+typedef enum { AFTER_CUT, WITH_THERMALISATION } Span;
+
+// Leaves out rows that are not finite, and those that were measured in another way than the latest
+// of the first replica: with another shape, at other flow times, or by other settings.
+Samples ensemble_samples(const Ensemble *ensemble, const Primary *primary, Span span);
+
+// The first of "lattice", "gauge" and "quarks" in which two runs differ; NULL if there is none.
+const char *physics_difference(const Replica *a, const Replica *b);
+
+// Whether the two runs' settings give the measurement of this name the same meaning.
+bool measured_alike(const Replica *a, const Replica *b, const char *name);
