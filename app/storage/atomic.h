@@ -37,3 +37,6 @@ bool write_at(int descriptor, int64_t offset, const void *bytes, size_t size);
 
 // Makes the names in the folder that holds `path` durable, or returns false with errno set.
 bool sync_parent(const char *path);
+
+// Reports errno as a failure to write `path`. Returns false.
+bool write_failed(const char *path, Error *error);
