@@ -28,7 +28,7 @@ quarkiln_layer(physics PkgConfig::GSL PkgConfig::MPFR PkgConfig::XXHASH m)
 quarkiln_layer(validation physics OpenMP::OpenMP_C)
 quarkiln_layer(gpu physics Vulkan::Vulkan)
 quarkiln_layer(config physics PkgConfig::YAML PkgConfig::JANSSON)
-quarkiln_layer(app config gpu validation hdf5::hdf5 LibXml2::LibXml2 ZLIB::ZLIB Threads::Threads)
+quarkiln_layer(app config gpu validation hdf5::hdf5 LibXml2::LibXml2 PkgConfig::DEFLATE ZLIB::ZLIB Threads::Threads)
 include(cmake/Report.cmake)
 
 add_executable(quarkiln app/main.c)

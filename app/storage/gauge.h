@@ -22,11 +22,19 @@ typedef struct {
 typedef struct {
     GaugeFormat format;
     Lattice lattice;
-    int64_t trajectory; // 0 if the file does not say
-    bool single;        // 32-bit reals. Writers ignore it for HDF5 (never) and MILC (always)
+    int64_t trajectory;       // 0 if the file does not say
+    bool single;              // 32-bit reals. Writers ignore it for HDF5 (never) and MILC (always)
+    bool two_rows;            // the third is left out. Of the writers, only NERSC's heeds it
+    const char *logical_name; // optional, for writing ILDG
     const GaugeNote *notes;
     int note_count;
 } GaugeHeader;
+
+typedef struct {
+    char text[48];
+} LatticeName;
+
+LatticeName lattice_name(const Lattice *lattice); // "32x32x32x8"
 
 // --- Reading. ---
 
@@ -45,9 +53,9 @@ const char *gauge_note(const GaugeReader *reader, const char *name);
 typedef bool GaugeSink(void *context, int64_t first, int64_t count, const Matrix *links,
                        Error *error);
 
-// Passes all links to `sink` (optional) in order, in whole xy planes: ours bit for bit, those of
-// other programs re-unitarised. Verifies every checksum, then the header's plaquette, finiteness
-// and unitarity. The verdict comes last, so after a failure discard what the sink was given.
+// Passes all links to `sink` (optional) in order, a time slice at a time: ours bit for bit, those
+// of other programs re-unitarised. Verifies every checksum, then finiteness, unitarity and the
+// header's plaquette. The verdict comes last, so after a failure discard what the sink was given.
 // `checksum` (optional) receives a hash of the links as passed on, whatever the format.
 bool gauge_read(GaugeReader *reader, GaugeSink *sink, void *context, uint64_t *checksum,
                 Error *error);
@@ -70,7 +78,8 @@ typedef struct GaugeWriter GaugeWriter;
 // one of gauge_commit() and gauge_abandon() must follow, which frees the writer.
 GaugeWriter *gauge_create(const char *path, const GaugeHeader *header, Overwrite overwrite,
                           Error *error);
-// The next `count` sites, any number of them, four matrices each.
+// The next `count` sites, any number of them, four matrices each. A link that no reader would
+// accept is STATUS_NUMERICS.
 bool gauge_append(GaugeWriter *writer, int64_t count, const Matrix *links, Error *error);
 bool gauge_commit(GaugeWriter *writer, Error *error);
 void gauge_abandon(GaugeWriter *writer);

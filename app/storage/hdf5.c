@@ -84,9 +84,7 @@ bool hdf5_finish(Hdf5Draft *draft, const char *path, Error *error) {
 static void set_attribute(Hdf5Draft *draft, hid_t object, const char *name, hid_t type,
                           const void *value) {
     hid_t space = H5Screate(H5S_SCALAR);
-    hid_t attribute = H5Aexists(object, name) > 0
-                          ? H5Aopen(object, name, H5P_DEFAULT)
-                          : H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     draft->failed |= H5Awrite(attribute, type, value) < 0;
     H5Aclose(attribute);
     H5Sclose(space);

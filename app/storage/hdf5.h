@@ -23,7 +23,7 @@ void hdf5_begin(Hdf5Draft *draft, size_t reserve);
 // Leaves the file in `bytes`, for free() in any case. `path` is for the message.
 bool hdf5_finish(Hdf5Draft *draft, const char *path, Error *error);
 
-// Attributes of `object`. Setting an integer again changes it in place.
+// Attributes of `object`.
 void hdf5_set_integer(Hdf5Draft *draft, hid_t object, const char *name, hid_t type, uint64_t value);
 void hdf5_set_text(Hdf5Draft *draft, hid_t object, const char *name, const char *text);
 
