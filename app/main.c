@@ -16,7 +16,7 @@ static const Command *const commands[] = {
 
     // &analyze_command,
 
-    // &convert_command,
+    &convert_command,
 
     // &bench_command,
     // &devices_command,
