@@ -6,6 +6,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(QUARKILN_WERROR "Treat compiler warnings as errors" OFF)
 option(QUARKILN_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(QUARKILN_FUZZ "Build the fuzz targets with libFuzzer (needs Clang)" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)

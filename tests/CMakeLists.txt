@@ -19,3 +19,5 @@ foreach(source IN LISTS test_sources)
   add_dependencies(${name} quarkiln)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+add_subdirectory(fuzz)
