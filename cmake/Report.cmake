@@ -7,7 +7,7 @@ foreach(source ${report_sources}/page.html ${report_sources}/report.js ${CHART_J
   cmake_path(GET source FILENAME name)
   file(READ ${source} bytes HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
-  file(CONFIGURE OUTPUT embedded/report/${name}.inc CONTENT "${bytes}")
+  file(CONFIGURE OUTPUT embedded/report/${name}.inc CONTENT "${bytes}\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
 endforeach()
 target_include_directories(app PRIVATE ${PROJECT_BINARY_DIR}/embedded)

@@ -161,12 +161,14 @@ static void save_sample(GaugeFormat format) {
                        .note_count = 1});
 }
 
-static void no_flipped_bit_changes_what_is_read(void **state) {
+static void no_flipped_bit_changes_the_field(void **state) {
     (void)state;
     for (int format = 0; format < GAUGE_FORMATS; format++) {
         save_sample(format);
         Error error;
-        uint64_t content = content_of("field", &error);
+        Backend *saved = open_backend(ON_REFERENCE, SMALL),
+                *read = open_backend(ON_REFERENCE, SMALL);
+        assert_true(gauge_load("field", saved, false, NULL, &(Error){0}));
         size_t size;
         char *bytes = read_text("field", &size);
         int file = open("field", O_WRONLY);
@@ -175,9 +177,9 @@ static void no_flipped_bit_changes_what_is_read(void **state) {
             uint64_t found = content_of("field", &error);
             if (at > size / 4 && at < size - 300)
                 assert_contains(error.message, "checksum");
-            // A file that has lost our name is re-unitarised, as another program's.
-            else if (found && !memmem(bytes + (at < 32 ? 0 : at - 32), 48, "quarkiln", 8))
-                assert_int_equal(found, content);
+            // Not bit for bit: a file that has lost our name is re-unitarised.
+            if (found && gauge_load("field", read, false, NULL, &error))
+                assert_near(largest_difference(saved, read), 0, 1e-14);
             assert_true(write_at(file, (int64_t)at, bytes + at, 1));
         }
         close(file);
@@ -221,7 +223,7 @@ int main(void) {
         field_test(notes_of_any_length_return),
         field_test(tiling_repeats_the_field),
         field_test(a_spoilt_field_does_not_replace_a_good_file),
-        field_test(no_flipped_bit_changes_what_is_read),
+        field_test(no_flipped_bit_changes_the_field),
         field_test(every_truncation_is_named),
         field_test(reads_version_1),
     };
