@@ -61,19 +61,19 @@ static bool same_flow_times(const Ensemble *a, const Ensemble *b) {
 // The second run's quantity that must agree with this one of the first; NULL if there is none.
 static const Quantity *counterpart(const Run runs[2], const Quantity *a) {
     const Quantity *b = quantities_find(&runs[1].quantities, a->name);
-    const Replica *first = runs[0].ensemble.replicas, *second = runs[1].ensemble.replicas;
+    const Ensemble *first = &runs[0].ensemble, *second = &runs[1].ensemble;
     if (!b || a->role != ROLE_PHYSICS || a->width != b->width ||
         a->shape.extent[0] != b->shape.extent[0] || !measured_alike(first, second, a->name))
         return NULL;
     // Two sound runs may rest in different centre sectors, unless quarks prefer the real one.
-    bool quarks = json_is_object(json_object_get(first->settings, "quarks"));
+    bool quarks = json_is_object(json_object_get(first->replicas->settings, "quarks"));
     if (strcmp(a->name, "polyakov_im") == 0 || (strcmp(a->name, "polyakov_re") == 0 && !quarks))
         return NULL;
     // Noise vectors widen the condensate's distribution, and a fit's range decides its bias.
     if (strstr(a->name, "condensate_binder/") == a->name || a->fit_from != b->fit_from)
         return NULL;
     bool flowed = strstr(a->name, "flow/") == a->name || strstr(a->name, "charge") == a->name;
-    return flowed && !same_flow_times(&runs[0].ensemble, &runs[1].ensemble) ? NULL : b;
+    return flowed && !same_flow_times(first, second) ? NULL : b;
 }
 
 static void print_row(const char *name, const Pull *pull, bool passed) {

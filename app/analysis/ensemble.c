@@ -38,35 +38,41 @@ static const struct {
     {"accepted", "accepted", ROLE_ALGORITHM, first_value},
 };
 
-// The settings under `measure` that change what a number means, and not only its noise.
+// Columns of the history that tell apart measurements of one name and shape but of another meaning:
+// the flow's action, and the kind of source.
 static const struct {
-    const char *prefix, *section, *key;
-} defining_settings[] = {
-    {"flow/", "flow", "action"},      {"charge", "flow", "action"},
-    {"t0", "flow", "action"},         {"w0", "flow", "action"},
-    {"pion/", "mesons", "kind"},      {"mesons/", "mesons", "kind"},
-    {"screening_", "mesons", "kind"}, {"effective_mass/", "mesons", "kind"},
+    const char *prefix, *column;
+} setups[] = {
+    {"flow/", "setup/flow"},        {"charge", "setup/flow"},
+    {"t0", "setup/flow"},           {"w0", "setup/flow"},
+    {"pion", "setup/mesons"},       {"mesons/", "setup/mesons"},
+    {"screening_", "setup/mesons"}, {"effective_mass/", "setup/mesons"},
 };
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static const json_t *measure_setting(const Replica *replica, const char *section, const char *key) {
-    const json_t *measure = json_object_get(replica->settings, "measure");
-    return json_object_get(json_object_get(measure, section), key);
+static const Series *setup_column(const Replica *replica, const char *name) {
+    for (int i = 0; i < COUNT_OF(setups); i++)
+        if (starts_with(name, setups[i].prefix))
+            return observables_column(replica->observables, setups[i].column);
+    return NULL;
 }
 
-bool measured_alike(const Replica *a, const Replica *b, const char *name) {
-    for (int i = 0; i < COUNT_OF(defining_settings); i++) {
-        const char *section = defining_settings[i].section, *key = defining_settings[i].key;
-        const json_t *first = measure_setting(a, section, key);
-        const json_t *second = measure_setting(b, section, key);
-        if (starts_with(name, defining_settings[i].prefix) && first && second &&
-            !json_equal(first, second))
-            return false;
+// The latest in the first replica that has one; NaN if none has.
+static double latest_setup(const Ensemble *ensemble, const char *name) {
+    for (int r = 0; r < ensemble->replica_count; r++) {
+        const Series *column = setup_column(&ensemble->replicas[r], name);
+        for (int64_t i = column ? column->rows - 1 : -1; i >= 0; i--)
+            if (isfinite(column->values[i]))
+                return column->values[i];
     }
-    return true;
+    return NAN;
+}
+
+bool measured_alike(const Ensemble *a, const Ensemble *b, const char *name) {
+    return !islessgreater(latest_setup(a, name), latest_setup(b, name));
 }
 
 const char *physics_difference(const Replica *a, const Replica *b) {
@@ -150,7 +156,8 @@ static void list_primaries(Ensemble *ensemble) {
             add_measurement(ensemble,
                             observables_measurement(recorded, recorded->measurements[i].name));
         for (int i = 0; i < recorded->column_count; i++)
-            if (recorded->columns[i].width == 1)
+            if (recorded->columns[i].width == 1 &&
+                !starts_with(recorded->columns[i].name, "setup/"))
                 add_primary(ensemble, recorded->columns[i].name,
                             (Primary){.role = ROLE_DIAGNOSTIC,
                                       .width = 1,
@@ -206,9 +213,7 @@ static const Series *source_series(const Ensemble *ensemble, int r, const Primar
     while (!observables_measurement(model->observables, primary->source))
         model++;
     const Series *first = observables_measurement(model->observables, primary->source);
-    bool alike = first->width == series->width &&
-                 first->shape.extent[0] == series->shape.extent[0] &&
-                 measured_alike(model, replica, primary->source);
+    bool alike = first->width == series->width && first->shape.extent[0] == series->shape.extent[0];
     return alike ? series : NULL;
 }
 
@@ -225,10 +230,15 @@ static void append_rows(const Ensemble *ensemble, const Replica *replica, const 
                         const Primary *primary, Span span, Samples *samples) {
     bool flowed = starts_with(primary->source, "flow/");
     const Series *times = observables_measurement(replica->observables, "flow/t");
+    const Series *setup = setup_column(replica, primary->source);
+    double wanted_setup = latest_setup(ensemble, primary->source);
     for (int64_t i = 0; i < series->rows; i++) {
         int64_t trajectory =
             series->trajectory ? series->trajectory[i] : replica->observables->start + 1 + i;
-        if ((span == AFTER_CUT && trajectory <= replica->cut) ||
+        int64_t history_row = trajectory - replica->observables->start - 1;
+        bool other_setup = setup && history_row >= 0 && history_row < setup->rows &&
+                           islessgreater(setup->values[history_row], wanted_setup);
+        if ((span == AFTER_CUT && trajectory <= replica->cut) || other_setup ||
             (flowed && !at_flow_times(ensemble, times, i)))
             continue;
         const double *row = series->values + i * series->width;

@@ -60,5 +60,5 @@ Samples ensemble_samples(const Ensemble *ensemble, const Primary *primary, Span 
 // The first of "lattice", "gauge" and "quarks" in which two runs differ; NULL if there is none.
 const char *physics_difference(const Replica *a, const Replica *b);
 
-// Whether the two runs' settings give the measurement of this name the same meaning.
-bool measured_alike(const Replica *a, const Replica *b, const char *name);
+// Whether the quantity of this name comes from the same flow action or kind of source in both.
+bool measured_alike(const Ensemble *a, const Ensemble *b, const char *name);

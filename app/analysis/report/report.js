@@ -162,8 +162,8 @@ function drawTime() {
   const total = summary.diagnostics.seconds;
   if (!total) return;
   const parts = Object.entries(summary.diagnostics)
-    .filter(([name, seconds]) => name.startsWith("seconds/") && seconds > 0)
-    .map(([name, seconds]) => [name.slice("seconds/".length), seconds]);
+    .filter(([name, seconds]) => name.startsWith("time/") && seconds > 0)
+    .map(([name, seconds]) => [name.slice("time/".length), seconds]);
   const rest = total - parts.reduce((sum, [, seconds]) => sum + seconds, 0);
   if (rest > 0) parts.push([parts.length ? "the rest" : "trajectory", rest]);
   parts.sort((a, b) => b[1] - a[1]);
