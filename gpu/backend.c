@@ -1,0 +1,85 @@
+#include "gpu/engine.h"
+#include "gpu/links.h"
+#include "gpu/operations.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+static double monotonic_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static int by_falling_time(const void *a, const void *b) {
+    double first = ((const Pipeline *)a)->seconds, second = ((const Pipeline *)b)->seconds;
+    return (first < second) - (first > second);
+}
+
+static void print_profile(Gpu *gpu) {
+    Stream *stream = &gpu->stream;
+    stream_finish(stream);
+    Pipeline *pipelines = stream->pipelines.compiled;
+    qsort(pipelines, stream->pipelines.count, sizeof *pipelines, by_falling_time);
+    fprintf(stderr, "Kernels took %.3f s of %.3f s.\n%-18s %4s %7s %7s %9s %10s %10s\n",
+            stream->busy_seconds, monotonic_seconds() - gpu->created, "kernel", "", "options",
+            "group", "launches", "us each", "seconds");
+    for (const Pipeline *p = pipelines; p < pipelines + stream->pipelines.count; p++)
+        fprintf(stderr, "%-18s %4s %5u %u %3u x %u %9" PRId64 " %10.1f %10.3f\n",
+                p->kernel.shader->name, p->kernel.single ? "fp32" : "fp64", p->kernel.options[0],
+                p->kernel.options[1], p->kernel.width, p->kernel.rows, p->launches,
+                1e6 * p->seconds / (double)p->launches, p->seconds);
+}
+
+static void destroy(Backend *backend) {
+    Gpu *gpu = gpu_of(backend);
+    if (gpu->stream.profile && !gpu_failed(gpu))
+        print_profile(gpu);
+    engine_close(gpu);
+    free(gpu);
+}
+
+static void finish(Backend *backend) { stream_finish(&gpu_of(backend)->stream); }
+
+static Counters take_counters(Backend *backend) {
+    Gpu *gpu = gpu_of(backend);
+    const int64_t bytes = COUNTER_COUNT * sizeof(int64_t);
+    const int64_t *counts = read_bytes(gpu, gpu->globals.counters, bytes);
+    if (!counts)
+        return (Counters){0};
+    Counters counters = {.clamped_kicks = counts[COUNTER_CLAMPED],
+                         .filtered_links = counts[COUNTER_FILTERED],
+                         .invalid_values = counts[COUNTER_INVALID]};
+    copy_bytes(gpu, gpu->globals.counters, 0, bytes);
+    return counters;
+}
+
+Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *error) {
+    Gpu *gpu = allocate(1, sizeof *gpu);
+    Backend *backend = &gpu->backend;
+    *backend = (Backend){
+        .lattice = *lattice, .destroy = destroy, .finish = finish, .take_counters = take_counters};
+    install_transfers(backend);
+    install_links(backend);
+    install_observables(backend);
+    install_momenta(backend);
+    install_quarks(backend);
+    install_dirac(backend);
+    install_solver(backend);
+    install_quark_force(backend);
+
+    gpu->created = monotonic_seconds();
+    if (engine_open(gpu, options))
+        gpu->links = convert_links(gpu, (Field){0}, FORMAT_GAUGE, FORMAT_SU3, PRECISION_FULL);
+    if (!gpu_failed(gpu))
+        return backend;
+    error_set(error, backend->error.status, "%s", backend->error.message);
+    destroy(backend);
+    return NULL;
+}
+
+int64_t gpu_bytes_used(const Backend *backend) {
+    return ((const Gpu *)backend)->context.device_bytes;
+}

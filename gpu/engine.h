@@ -1,0 +1,109 @@
+// What the parts of the GPU back end share: its state, its memory and its ways to launch kernels.
+#pragma once
+
+#include "gpu/gpu.h"
+#include "gpu/shaders/interface.h"
+#include "gpu/vulkan/heap.h"
+#include "gpu/vulkan/stream.h"
+#include "shaders.h"
+
+struct SavedLinks {
+    Field field;
+};
+
+struct Momenta {
+    Field field;
+};
+
+struct QuarkField {
+    Address address; // in fp64
+    Parity parity;
+};
+
+// The links of a Dirac operator as the hopping kernel reads them, without phases.
+typedef struct {
+    Dirac dirac; // whose imaginary_mu does not matter
+    Precision precision;
+    Field one_hop, three_hop;
+    bool built;
+    bool borrowed; // one_hop is the gauge field itself
+} QuarkLinks;
+
+enum { STAGING_BYTES = 16 << 20, GAUGE_BYTES = 96, MOMENTUM_BYTES = 64 };
+
+typedef struct {
+    Backend backend; // first, so that a Backend * is a Gpu *
+    Context context;
+    Heap heap;
+    Stream stream;
+    Globals globals;
+    Buffer tables;   // of the Gaussians
+    Buffer scratch;  // see the addresses below
+    Buffer staging;  // in host memory, for transfers
+    Buffer reports;  // in host memory: a SolveReport for each place in a batch
+    Address sums;    // room for eight sums a slice of the longest extent
+    Address states;  // SOLVE_STATE_BYTES for each place in a batch
+    double created;  // in seconds
+    Field links;
+    QuarkLinks quark_links; // the last ones used, until the links change
+} Gpu;
+
+// A SolveState, and then its weights.
+enum { SOLVE_STATE_BYTES = 4096 + 2 * POLE_LIMIT * WEIGHT_ROW_BYTES };
+
+static inline Gpu *gpu_of(Backend *backend) { return (Gpu *)backend; }
+static inline bool gpu_failed(const Gpu *gpu) { return context_failed(&gpu->context); }
+
+// Opens the device and sets up everything above but the links. Close it also after a failure.
+bool engine_open(Gpu *gpu, GpuOptions options);
+void engine_close(Gpu *gpu);
+
+// --- Sizes ---
+
+int64_t padded_volume(const Lattice *lattice);
+int64_t slab_bytes(const Lattice *lattice);
+int64_t fixed_bytes(const Lattice *lattice); // of device memory outside the slabs
+int link_bytes(int format, Precision precision);
+int vector_bytes(Precision precision);
+
+// --- Memory, uninitialised. Giving back zeroes the handle, and a zeroed one may be given back. ---
+
+Address take_direction(Gpu *gpu, int bytes_per_link);
+Field take_field(Gpu *gpu, int bytes_per_link);
+Field take_zeroed_field(Gpu *gpu, int bytes_per_link);
+int64_t quark_bytes(const Gpu *gpu, Precision precision);
+Address take_quark(Gpu *gpu, Precision precision);
+void give_back(Gpu *gpu, Address *address);
+void give_back_field(Gpu *gpu, Field *field);
+
+// Zeroes if `from` is 0. The size is rounded up to 16 bytes.
+void copy_bytes(Gpu *gpu, Address to, Address from, int64_t bytes);
+void copy_field(Gpu *gpu, Field to, Field from, int bytes_per_link);
+
+// --- Launches. A kernel's width and rows may be left out: the default is a thread a link. ---
+
+// `threads` counts along the width, which is 256 by default here.
+void launch_threads(Gpu *gpu, Kernel kernel, int64_t threads, bool overlaps, const void *arguments,
+                    size_t bytes);
+void launch_sites(Gpu *gpu, Kernel kernel, const void *arguments, size_t bytes);
+
+#define LAUNCH(gpu, kernel, threads, arguments)                                                    \
+    launch_threads(gpu, kernel, threads, false, &(arguments), sizeof(arguments))
+#define LAUNCH_SITES(gpu, kernel, arguments)                                                       \
+    launch_sites(gpu, kernel, &(arguments), sizeof(arguments))
+// KERNEL(name, precision, .member = value, ...)
+#define KERNEL(name, ...) KERNEL_WITH(shader_##name, __VA_ARGS__, )
+#define KERNEL_WITH(code, precision, ...)                                                          \
+    ((Kernel){.shader = &(code), .single = (precision) == PRECISION_FORCE, __VA_ARGS__})
+
+// --- Results. Every global sum passes through these. ---
+
+// Zeroes `count` sums and returns where kernels add to them.
+Address sums_begin(Gpu *gpu, int count);
+void sums_read(Gpu *gpu, int count, double *sums);
+// For a kernel that raised a maximum at the first sum instead.
+double maximum_read(Gpu *gpu);
+// Waits, and returns a copy in the staging buffer; NULL after a fault.
+const void *read_bytes(Gpu *gpu, Address from, int64_t bytes);
+
+NoiseArgs noise_arguments(Noise noise);

@@ -1,0 +1,42 @@
+// The device memory that a workload needs: what the caller holds, plus the hungriest operation.
+#include "gpu/solver.h"
+
+static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+
+// Bytes a site, like the functions below.
+static int64_t quark_link_bytes(const SmearingSteps *steps, Precision precision) {
+    bool full = precision == PRECISION_FULL;
+    if (steps && steps->naik)
+        return DIMENSIONS * (link_bytes(full ? FORMAT_MATRIX : FORMAT_PACKED_MATRIX, precision) +
+                             link_bytes(full ? FORMAT_U3 : FORMAT_PACKED_U3, precision));
+    if (!steps && full)
+        return 0;
+    return DIMENSIONS * link_bytes(full ? FORMAT_SU3 : FORMAT_PACKED_SU3, precision);
+}
+
+static int64_t solve_bytes(const Workload *work, Precision precision, bool for_force) {
+    const SmearingSteps *steps = smearing_steps(&work->smearing);
+    int poles = for_force ? work->force_poles : work->full_poles;
+    int64_t solving = quark_link_bytes(steps, precision) +
+                      solver_vectors(poles, for_force) * vector_bytes(precision) / 2;
+    if (!steps)
+        return solving;
+    int64_t matrix = link_bytes(FORMAT_MATRIX, precision);
+    if (for_force) {
+        int derivatives = 1 + steps->naik + (steps->naik && work->naik_epsilon);
+        solving += DIMENSIONS * (steps->level_count(&work->smearing) + derivatives) * matrix;
+    }
+    return larger(solving, steps->peak_matrices(&work->smearing, for_force) * matrix);
+}
+
+int64_t gpu_bytes_needed(const Workload *work) {
+    int64_t held = DIMENSIONS * ((1 + work->saved_links) * GAUGE_BYTES + work->momenta * MOMENTUM_BYTES) +
+                   work->quark_fields * vector_bytes(PRECISION_FULL) / 2;
+    int64_t working = (int64_t)3 * GAUGE_BYTES; // the lines of Wilson loops
+    if (work->quarks)
+        working = larger(working, larger(solve_bytes(work, PRECISION_FULL, false),
+                                         solve_bytes(work, work->force_precision, true)));
+    int64_t slab = slab_bytes(&work->lattice), bytes = (held + working) * padded_volume(&work->lattice);
+    int64_t slabs = (bytes + slab - 1) / slab + 1; // one more for the gaps between fields
+    return slabs * slab + fixed_bytes(&work->lattice);
+}

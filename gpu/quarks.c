@@ -1,0 +1,95 @@
+#include "gpu/quarks.h"
+
+#include "gpu/operations.h"
+
+#include <stdlib.h>
+
+static void combine(Gpu *gpu, QuarkVector to, double keep, double add, QuarkVector from,
+                    Address norm) {
+    CombineArgs args = {.to = to.address,
+                        .from = from.address,
+                        .norm = norm,
+                        .keep = keep,
+                        .add = add,
+                        .to_full = to.precision == PRECISION_FULL,
+                        .from_full = from.precision == PRECISION_FULL};
+    LAUNCH(gpu, KERNEL(combine, PRECISION_FULL), (int64_t)COLOURS * gpu->globals.padded_half_volume,
+           args);
+}
+
+static void add_dot(Gpu *gpu, const QuarkField *a, const QuarkField *b, Address sums) {
+    DotArgs args = {a->address, b->address, sums};
+    LAUNCH(gpu, KERNEL(dot, PRECISION_FULL), gpu->globals.half_volume, args);
+}
+
+void combine_vectors(Gpu *gpu, QuarkVector to, double keep, double add, QuarkVector from) {
+    combine(gpu, to, keep, add, from, 0);
+}
+
+void normalise_into(Gpu *gpu, QuarkVector to, const QuarkField *from, Address norm) {
+    add_dot(gpu, from, from, norm);
+    combine(gpu, to, 0, 1, vector_of(from), norm);
+}
+
+static QuarkField *new_quark(Backend *backend, Parity parity) {
+    Gpu *gpu = gpu_of(backend);
+    QuarkField *quark = allocate(1, sizeof *quark);
+    *quark = (QuarkField){take_quark(gpu, PRECISION_FULL), parity};
+    copy_bytes(gpu, quark->address, 0, quark_bytes(gpu, PRECISION_FULL));
+    return quark;
+}
+
+static void free_quark(Backend *backend, QuarkField *quark) {
+    if (quark)
+        give_back(gpu_of(backend), &quark->address);
+    free(quark);
+}
+
+static void fill_quark(Backend *backend, QuarkField *quark, const Source *source) {
+    Gpu *gpu = gpu_of(backend);
+    SourceArgs args = {.field = quark->address,
+                       .noise = noise_arguments(source->noise),
+                       .parity = quark->parity,
+                       .colour = source->gaussian ? -1 : source->colour};
+    for (int mu = 0; mu < DIMENSIONS; mu++) {
+        args.stride[mu] = source->stride[mu];
+        args.first[mu] = source->first[mu] % source->stride[mu];
+    }
+    LAUNCH(gpu, KERNEL(source, PRECISION_FULL), gpu->globals.half_volume, args);
+}
+
+static void combine_quarks(Backend *backend, QuarkField *a, double keep, double add,
+                           const QuarkField *b) {
+    combine_vectors(gpu_of(backend), vector_of(a), keep, add, vector_of(b));
+}
+
+static double complex dot(Backend *backend, const QuarkField *a, const QuarkField *b) {
+    Gpu *gpu = gpu_of(backend);
+    double parts[2];
+    add_dot(gpu, a, b, sums_begin(gpu, 2));
+    sums_read(gpu, 2, parts);
+    return parts[0] + I * parts[1];
+}
+
+static void slice_norms(Backend *backend, const QuarkField *a, int axis, double *sums) {
+    enum { WIDTH = 128 };
+    Gpu *gpu = gpu_of(backend);
+    int count = 8 * backend->lattice.extent[axis];
+    int64_t groups = (lattice_volume(&backend->lattice) / count + WIDTH - 1) / WIDTH;
+    SliceArgs args = {.field = a->address,
+                      .sums = sums_begin(gpu, count),
+                      .parity = a->parity,
+                      .axis = axis,
+                      .groups_per_sum = (uint32_t)groups};
+    LAUNCH(gpu, KERNEL(slice_norms, PRECISION_FULL, .width = WIDTH), count * groups * WIDTH, args);
+    sums_read(gpu, count, sums);
+}
+
+void install_quarks(Backend *backend) {
+    backend->new_quark = new_quark;
+    backend->free_quark = free_quark;
+    backend->fill_quark = fill_quark;
+    backend->combine_quarks = combine_quarks;
+    backend->dot = dot;
+    backend->slice_norms = slice_norms;
+}

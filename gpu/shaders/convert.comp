@@ -1,0 +1,27 @@
+#version 460
+// Changes the format of a field of links. Without a source it stores unit matrices.
+#define ARGS MapArgs
+#include "kernel.glsl"
+
+#include "packing.glsl"
+
+OPTION(0) FROM = FORMAT_GAUGE;
+OPTION(1) TO = FORMAT_MATRIX;
+
+void main() {
+    Site site = this_site();
+    if (!site.live)
+        return;
+    Address from = args.from.along[ROW], to = args.to.along[ROW];
+    Matrix m = from == 0              ? unit_matrix()
+               : FROM == FORMAT_GAUGE ? load_gauge(from, site.position)
+                                      : load_matrix(from, site.position);
+    if (TO == FORMAT_MATRIX)
+        store_matrix(to, site.position, m);
+    else if (TO == FORMAT_SU3)
+        store_su3(to, site.position, m);
+    else if (TO == FORMAT_PACKED_MATRIX)
+        store_packed_matrix(to, site.position, m);
+    else
+        store_packed_su3(to, site.position, m);
+}

@@ -1,0 +1,70 @@
+// Sites and their neighbours.
+//
+// A position is the site's index with its parity in the top bit. Displacements along different
+// directions add: site.position + offset(site, mu, 1) + offset(site, nu, -2).
+#define Position uint
+const int TIME = 3;
+
+struct Site {
+    ivec4 x;
+    Position position;
+    bool live; // otherwise padding, which stands in for the last site and must not write
+};
+
+uint index_of(Position position) { return position & 0x7fffffffu; }
+uint parity_of(Position position) { return position >> 31; }
+
+Position position_at(ivec4 x) {
+    uint index = 0;
+    UNROLLED for (int mu = 0; mu < 4; mu++) index += x[mu] * globals.stride[mu];
+    return index | uint(x.x + x.y + x.z + x.w) << 31;
+}
+
+ivec4 coordinates_of(uint index) {
+    ivec4 x;
+    UNROLLED for (int mu = 0; mu < 3; mu++) {
+        uint rest = index / uint(globals.extent[mu]);
+        x[mu] = int(index - rest * globals.extent[mu]);
+        index = rest;
+    }
+    x.w = int(index);
+    return x;
+}
+
+Site site_of_parity(uint half_index, uint parity) {
+    uint index = 2 * min(half_index, globals.half_volume - 1);
+    ivec4 x = coordinates_of(index);
+    uint odd = (x.y + x.z + x.w + parity) & 1;
+    x.x += int(odd);
+    return Site(x, index + odd | parity << 31, half_index < globals.half_volume);
+}
+
+// This thread's site in a dispatch over the whole lattice, which follows the order of storage.
+Site this_site() {
+    uint thread = thread_index(), block = thread / BLOCK;
+    return site_of_parity(block / 2 * BLOCK + thread % BLOCK, block % 2);
+}
+
+// By selection: indexing with a variable would move the vector out of registers.
+int coordinate(Site site, int mu) {
+    return mu == 0 ? site.x.x : mu == 1 ? site.x.y : mu == 2 ? site.x.z : site.x.w;
+}
+
+// For |steps| up to the extent.
+uint offset(Site site, int mu, int steps) {
+    int target = coordinate(site, mu) + steps, extent = globals.extent[mu];
+    int wrapped = target >= extent ? steps - extent : target < 0 ? steps + extent : steps;
+    return uint(wrapped) * globals.stride[mu] + (uint(steps) << 31);
+}
+
+Position neighbour(Site site, int mu, int steps) { return site.position + offset(site, mu, steps); }
+
+// The k-th of the three directions other than mu.
+int other_direction(int mu, int k) { return k + int(k >= mu); }
+
+// The staggered phase of a hop, and its sign if it crosses the boundary in time.
+real hop_sign(Site site, int mu, int steps) {
+    int flips = (mu > 0 ? site.x.x : 0) + (mu > 1 ? site.x.y : 0) + (mu > 2 ? site.x.z : 0);
+    flips += int(mu == TIME && uint(site.x.w + steps) >= uint(globals.extent[TIME]));
+    return (flips & 1) == 0 ? 1 : -1;
+}

@@ -1,0 +1,118 @@
+#version 460
+// D on a batch of vectors. In a solve it is one half step of the Golub-Kahan recurrence,
+//     to = D from / |from| + (|from| / |previous|) previous,
+// and also sums |to|^2. With four rows each takes one direction, which shortens the latency on
+// small lattices; the directions are added in the same order either way.
+#define ARGS HopArgs
+#include "kernel.glsl"
+
+OPTION(0) NAIK = 0;
+OPTION(1) BATCH = 1;
+
+#define NORM_LIMBS (1 + FULL)
+#define STAGED_WORDS (MAX_BATCH * NORM_LIMBS)
+#include "packing.glsl"
+#include "state.glsl"
+#include "sums.glsl"
+
+#define EACH_SOURCE(r) EACH_OF(r, BATCH)
+
+shared Complex by_direction[ROWS > 1 ? 4 * BATCH * 3 * WIDTH : 1];
+#define SHARED_ENTRY(mu, r, i)                                                                     \
+    by_direction[(((mu) * BATCH + (r)) * 3 + (i)) * WIDTH + gl_LocalInvocationID.x]
+
+Matrix load_link(int mu, Position position, int reach) {
+#if FULL
+    return reach == 1  ? load_u3(args.three_hop.along[mu], position)
+           : NAIK != 0 ? load_matrix(args.one_hop.along[mu], position)
+                       : load_su3(args.one_hop.along[mu], position);
+#else
+    return reach == 1  ? load_packed_u3(args.three_hop.along[mu], position)
+           : NAIK != 0 ? load_packed_matrix(args.one_hop.along[mu], position)
+                       : load_packed_su3(args.one_hop.along[mu], position);
+#endif
+}
+
+// Both ends of a link round it alike, which keeps D anti-Hermitian.
+void add_hop(inout Vector sums[BATCH], Site site, int mu, int reach, int sign) {
+    int steps = sign * (1 + 2 * reach);
+    Position far = neighbour(site, mu, steps);
+    Matrix u = load_link(mu, sign > 0 ? site.position : far, reach);
+    real phase = sign * hop_sign(site, mu, steps);
+    if (mu == TIME)
+        u = scale(phase * Complex(args.weights.temporal[reach][0], args.weights.temporal[reach][1]), u);
+    else
+        u = scale(phase * real(args.weights.spatial[reach]), u);
+    u = sign > 0 ? u : dagger(u);
+    EACH_SOURCE(r) sums[r] = mul_add(u, load_vector(args.from[r], far), sums[r]);
+}
+
+void hops_along(out Vector sums[BATCH], Site site, int mu) {
+    EACH_SOURCE(r) sums[r] = zero_vector();
+    EACH_OF(reach, 1 + NAIK) {
+        add_hop(sums, site, mu, reach, 1);
+        add_hop(sums, site, mu, reach, -1);
+    }
+}
+
+// Source r ends up in row r % ROWS.
+void all_hops(out Vector totals[BATCH], Site site) {
+    Vector sums[BATCH];
+    EACH_SOURCE(r) totals[r] = zero_vector();
+    if (ROWS == 1) {
+        EACH_OF(mu, 4) {
+            hops_along(sums, site, mu);
+            EACH_SOURCE(r) totals[r] = scale_add(1, sums[r], totals[r]);
+        }
+        return;
+    }
+    hops_along(sums, site, ROW);
+    EACH_SOURCE(r) EACH(i) SHARED_ENTRY(ROW, r, i) = sums[r].e[i];
+    barrier();
+    EACH_SOURCE(r) if (r == ROW) EACH_OF(mu, 4) {
+        EACH(i) sums[r].e[i] = SHARED_ENTRY(mu, r, i);
+        totals[r] = scale_add(1, sums[r], totals[r]);
+    }
+}
+
+Vector half_step(int r, Vector hopped, Position position) {
+    Vector old = load_vector(args.previous[r], position);
+    if ((args.starting >> r & 1) != 0)
+        return old;
+    State state = State(args.states[r]);
+    precise real previous = sqrt(squared_norm(state, args.step));
+    precise real current = sqrt(squared_norm(state, args.step + 1));
+    precise real ratio = previous > 0 ? current / previous : 0;
+    precise real inverse = current > 0 ? 1 / current : 0;
+    return scale_add(ratio, old, scale(inverse, hopped));
+}
+
+void main() {
+    bool solving = args.states[0] != 0, running[BATCH], any_running = false;
+    EACH_SOURCE(r) {
+        running[r] = !solving || State(args.states[r]).of.halted == 0;
+        any_running = any_running || running[r];
+    }
+    if (!any_running)
+        return;
+
+    uint groups = gl_NumWorkGroups.x * gl_NumWorkGroups.y;
+    uint group = args.reversed != 0 ? groups - 1 - group_index() : group_index();
+    Site site = site_of_parity(group * WIDTH + gl_LocalInvocationID.x, args.parity);
+    Vector totals[BATCH];
+    all_hops(totals, site);
+
+    EACH_SOURCE(r) {
+        real square = 0;
+        if (site.live && running[r] && r % ROWS == ROW) {
+            Vector v = solving ? half_step(r, totals[r], site.position) : totals[r];
+            store_vector(args.to[r], site.position, v);
+            square = solving ? checked_term(norm2(v), 128) * two_to(NORM_UNIT_BITS) : 0;
+        }
+        EACH_OF(k, NORM_LIMBS) stage_limb(r * NORM_LIMBS + k, square, k == NORM_LIMBS - 1);
+    }
+    barrier();
+    uint word = gl_LocalInvocationIndex;
+    if (word < BATCH * NORM_LIMBS) // the norms come first in a state
+        flush_word(word, args.states[word / NORM_LIMBS] + 16 * (args.step + 2) + 8 * (word % NORM_LIMBS));
+}

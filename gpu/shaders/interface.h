@@ -1,0 +1,275 @@
+// What the host and the kernels agree on, in the common subset of C and GLSL. With the scalar
+// block layout both languages lay these structs out alike.
+//
+// A field stores blocks of BLOCK sites of one parity, component by component, so that neighbouring
+// threads read neighbouring words. Fields on links alternate even and odd blocks, and each
+// direction is an allocation of its own.
+#ifndef QUARKILN_SHADER_INTERFACE
+#define QUARKILN_SHADER_INTERFACE
+
+#ifdef VULKAN
+#define STRUCT(name) struct name
+#define FUNCTION
+#define Address uint64_t
+#else
+#include <stdint.h>
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define STRUCT(name)                                                                               \
+    typedef struct name name;                                                                      \
+    struct name
+// NOLINTEND(bugprone-macro-parentheses)
+#define FUNCTION static inline
+typedef uint64_t Address; // on the device; 0 is none
+#endif
+
+#define BLOCK 32
+#define LINK_BITS 50     // link entries are multiples of 2^-50, so that their sums are exact
+#define MOMENTUM_BITS 48 // momenta are int64 multiples of 2^-48
+#define SUM_LIMBS 5      // a global sum is sum_k limb[k] 2^(SUM_TOP - 32 k)
+#define SUM_TOP 32
+#define MAX_BATCH 4 // sources that share a pass over the links
+#define RING 16     // Krylov vectors between updates of the shifted solutions
+#define POLE_LIMIT 64
+
+#define COUNTER_CLAMPED 0
+#define COUNTER_FILTERED 1
+#define COUNTER_INVALID 2
+#define COUNTER_COUNT 3
+
+// How a link is stored. The first three are in the kernel's precision.
+#define FORMAT_MATRIX 0        // nine entries
+#define FORMAT_SU3 1           // two columns
+#define FORMAT_U3 2            // two columns and the determinant
+#define FORMAT_PACKED_MATRIX 3 // 21 bits a real, from -2 to 2
+#define FORMAT_PACKED_SU3 4    // 21 bits a real
+#define FORMAT_PACKED_U3 5     // 16 bits a real
+#define FORMAT_GAUGE 6         // two columns in fp64: the gauge field itself
+
+// The rows of the Gaussians' texture, with two 64-bit columns. Qn is a multiple of 2^-n.
+#define TABLE_LOG 0   // g = 512 / (257 + i) - 1, rounded down, and ln(1 + g), both Q64
+#define TABLE_ROOT 1  // 1 / sqrt((i + 1/2) / 256) as Q62, from i = 64
+#define TABLE_ANGLE 2 // cos and sin of (pi / 2) i / 256, as Q63
+#define TABLE_ROWS 3
+#define TABLE_LENGTH 256
+
+// Every kernel receives this before its own arguments.
+STRUCT(Globals) {
+    int32_t extent[4];
+    uint32_t stride[4];
+    uint32_t half_volume;
+    uint32_t padded_half_volume; // whole blocks
+    Address counters;
+};
+
+STRUCT(Field) { Address along[4]; };
+
+STRUCT(NoiseArgs) { uint32_t key[2], trajectory, label; };
+
+// --- Plain memory ---
+
+STRUCT(CopyArgs) {
+    Address to, from; // zeroes without `from`
+    uint32_t count;   // of 16 bytes
+};
+
+// Between a field and an array of [site][direction][component][word] in host memory.
+STRUCT(TransferArgs) {
+    Field field;
+    Address host;
+    uint32_t first, count;                  // sites; a quark field numbers them by index / 2
+    uint32_t directions, components, words; // a word has 8 bytes; one direction is a quark field
+    uint32_t to_host;
+};
+
+// --- Gauge field and momenta ---
+
+STRUCT(MapArgs) { Field to, from; };
+
+STRUCT(MeasureArgs) {
+    Field field;
+    Address sums;
+};
+
+#define LOOP_SPATIAL 0
+#define LOOP_TEMPORAL 1
+#define LOOP_RECTANGLE 2
+#define LOOP_PARALLELOGRAM 3
+#define LOOP_LINK 4
+#define LOOP_SUMS 5
+
+STRUCT(WilsonLoopArgs) {
+    Field links, lines;
+    Address sums;
+    int32_t span, max_t;
+};
+
+STRUCT(DrawMomentaArgs) {
+    Field momenta;
+    NoiseArgs noise;
+};
+
+STRUCT(CombineMomentaArgs) {
+    Field to, from;
+    double keep, add;
+};
+
+STRUCT(StepArgs) {
+    Field momenta, links, other;
+    double step;
+};
+
+STRUCT(GaugeKickArgs) {
+    Field momenta, links;
+    double plaquette, rectangle, parallelogram; // each times the step
+};
+
+// --- Quark fields ---
+
+STRUCT(SourceArgs) {
+    Address field;
+    NoiseArgs noise;
+    int32_t first[4], stride[4];
+    uint32_t parity;
+    int32_t colour; // -1 for Gaussian noise
+};
+
+// to = keep to + add from / sqrt(the sum at `norm`, if given)
+STRUCT(CombineArgs) {
+    Address to, from, norm;
+    double keep, add;
+    uint32_t to_full, from_full; // whether each is in fp64
+};
+
+STRUCT(DotArgs) { Address a, b, sums; };
+
+STRUCT(SliceArgs) {
+    Address field, sums;
+    uint32_t parity, axis;
+    uint32_t groups_per_sum;
+};
+
+// The weight of a link in D, without the staggered signs: [0] for one hop and [1] for three.
+STRUCT(HopWeights) {
+    double spatial[2];
+    double temporal[2][2]; // complex
+};
+
+// to = D from; or, with states, half step `step` of the round.
+STRUCT(HopArgs) {
+    Field one_hop, three_hop;
+    HopWeights weights;
+    Address to[MAX_BATCH], from[MAX_BATCH], previous[MAX_BATCH], states[MAX_BATCH];
+    uint32_t parity; // of `to`
+    uint32_t step;
+    uint32_t starting; // a bit for each source whose solve begins here, with to = previous
+    uint32_t reversed; // whether to visit the sites from last to first
+};
+
+// --- The solver ---
+
+#define NORM_UNIT_BITS 55 // a squared norm is (limb[0] + limb[1] / 2^32) / 2^55
+
+STRUCT(PoleState) {
+    double t, pivot, residual, form;
+    int32_t iterations; // at which it finished
+    uint32_t finished;
+};
+
+// A round adds sum_k w[k] ring[k] + w[RING] p to a pole's solution x, and replaces its direction p
+// likewise. These rows of weights w are in the solve's precision.
+#define WEIGHT_ROW_BYTES (8 * (RING + 2))
+
+// Starts zeroed.
+STRUCT(SolveState) {
+    int64_t norms[2 * RING + 2][2]; // of the round's vectors, after the last two of the one before
+    int64_t source_norm[SUM_LIMBS];
+    uint32_t halted;              // every pole has finished, so half steps are skipped
+    uint32_t reported;
+    uint32_t used_ring;           // vectors that this round's update may read
+    uint32_t updates[POLE_LIMIT]; // whether each pole takes part in it
+    PoleState poles[POLE_LIMIT + 1];
+};
+
+STRUCT(SolveReport) {
+    double form;
+    int32_t iterations;
+    uint32_t converged, above_range;
+    uint32_t rounds; // how many it took; 0 until it has finished
+};
+
+STRUCT(PoleArgs) { double shift, residue, tolerance; };
+
+STRUCT(RecurrenceArgs) {
+    Address state, source_norm, weights, report;
+    double constant, upper; // 0 for no upper limit
+    int32_t round, max_iterations;
+    int32_t available; // iterations of this round so far; the state advances only at RING
+    uint32_t pole_count;
+    uint32_t summed, full; // whether the solutions are added up with their residues; in fp64
+    PoleArgs poles[POLE_LIMIT];
+};
+
+STRUCT(UpdateArgs) {
+    Address state, weights;
+    uint32_t count; // of 16 bytes in a vector
+    uint32_t pole_count, first_round, summed;
+    Address ring[RING];
+    Address solutions[POLE_LIMIT], directions[POLE_LIMIT];
+};
+
+// --- Quark forces ---
+
+STRUCT(PoleVectors) {
+    Address on_parity[2]; // x and D x
+    double weight;
+};
+
+#define OUTER_KICK 0    // unsmeared links: straight into the momenta
+#define OUTER_ONE_HOP 1 // into fixed-point derivatives
+#define OUTER_NAIK 2
+
+STRUCT(OuterArgs) {
+    Field momenta, links;
+    Field one_hop, three_hop, epsilon; // derivatives; the last gets epsilon_weight of the first
+    HopWeights weights;
+    double epsilon_weight;
+    uint32_t pole_count;
+    PoleVectors poles[POLE_LIMIT];
+};
+
+// A field of matrices that lie on the links of direction mu:
+//     to = sum_i weights[i] locals[i] + staple_weight sum_j staples along directions[j] of middles[j]
+STRUCT(StapleSum) {
+    Address to, locals[4], middles[3];
+    double weights[4], staple_weight;
+    int32_t mu, directions[3];
+    uint32_t local_count, staple_count;
+};
+
+STRUCT(StapleArgs) {
+    Field links;
+    StapleSum sums[4];
+};
+
+// Adds to `to` the derivative of sum_i weights[i] <left[i], staples of right[i]> by the links of
+// `direction`, which are the sides of those staples.
+STRUCT(SideSum) {
+    Address to, left[4], right[4];
+    double weights[4];
+    int32_t direction;
+    uint32_t pair_count;
+};
+
+STRUCT(SideArgs) {
+    Field links;
+    SideSum sums[3];
+    int32_t mu;
+};
+
+// For the steps of a smearing that act link by link, and their derivatives.
+STRUCT(SmearArgs) {
+    Field links, other, derivative;
+    double parameter;
+};
+
+#endif

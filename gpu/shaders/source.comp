@@ -1,0 +1,21 @@
+#version 460
+// Noise, point and wall sources.
+#define ARGS SourceArgs
+#include "kernel.glsl"
+
+#include "gaussian.glsl"
+
+void main() {
+    Site site = site_of_parity(thread_index(), args.parity);
+    if (!site.live)
+        return;
+    bool filled = true;
+    EACH_OF(mu, 4) filled = filled && site.x[mu] % args.stride[mu] == args.first[mu];
+    Complexes v = vector_at(args.field, site.position);
+    ROLLED for (int c = 0; c < 3; c++) {
+        Complex value = Complex(filled && c == args.colour ? 1 : 0, 0);
+        if (filled && args.colour < 0)
+            value = Complex(draw_gaussians(args.noise, site, c)) * (SQRT_HALF * two_to(-GAUSSIAN_BITS));
+        v.at[c * BLOCK] = value;
+    }
+}

@@ -1,0 +1,86 @@
+// Loads and stores of vectors and links, in the layout and formats of interface.h.
+ARRAY(Complexes, Complex, COMPLEX_BYTES);
+ARRAY(Doubles2, dvec2, 16);
+ARRAY(Pairs, uvec2, 8);
+ARRAY(Words, uint, 4);
+
+// Addresses are formed in 64 bits. Component k is then element k * BLOCK from there.
+Address vector_address(Address field, Position position, uint site_bytes, uint element_bytes) {
+    uint half_index = index_of(position) / 2;
+    return field + uint64_t(half_index / BLOCK) * (site_bytes * BLOCK) +
+           half_index % BLOCK * element_bytes;
+}
+
+Address link_address(Address field, Position position, uint site_bytes, uint element_bytes) {
+    uint half_index = index_of(position) / 2, block = half_index / BLOCK * 2 + parity_of(position);
+    return field + uint64_t(block) * (site_bytes * BLOCK) + half_index % BLOCK * element_bytes;
+}
+
+Complexes vector_at(Address field, Position position) {
+    return Complexes(vector_address(field, position, 3 * COMPLEX_BYTES, COMPLEX_BYTES));
+}
+
+Vector load_vector(Address field, Position position) {
+    Complexes data = vector_at(field, position);
+    Vector v;
+    EACH(i) v.e[i] = data.at[i * BLOCK];
+    return v;
+}
+
+void store_vector(Address field, Position position, Vector v) {
+    Complexes data = vector_at(field, position);
+    EACH(i) data.at[i * BLOCK] = v.e[i];
+}
+
+// Matrices are stored column by column, so that every format begins alike.
+#define ENTRY(m, k) m.e[(k) % 3][(k) / 3]
+#define EACH_OF(k, count) UNROLLED for (int k = 0; k < (count); k++)
+
+Complexes entries_at(Address field, Position position, uint count) {
+    return Complexes(link_address(field, position, count * COMPLEX_BYTES, COMPLEX_BYTES));
+}
+
+Matrix load_matrix(Address field, Position position) {
+    Complexes data = entries_at(field, position, 9);
+    Matrix m;
+    EACH_OF(k, 9) ENTRY(m, k) = data.at[k * BLOCK];
+    return m;
+}
+
+void store_matrix(Address field, Position position, Matrix m) {
+    Complexes data = entries_at(field, position, 9);
+    EACH_OF(k, 9) data.at[k * BLOCK] = ENTRY(m, k);
+}
+
+Matrix load_su3(Address field, Position position) {
+    Complexes data = entries_at(field, position, 6);
+    Matrix m = zero_matrix();
+    EACH_OF(k, 6) ENTRY(m, k) = data.at[k * BLOCK];
+    return complete_su3(m);
+}
+
+void store_su3(Address field, Position position, Matrix m) {
+    Complexes data = entries_at(field, position, 6);
+    EACH_OF(k, 6) data.at[k * BLOCK] = ENTRY(m, k);
+}
+
+Matrix load_u3(Address field, Position position) {
+    Complexes data = entries_at(field, position, 7);
+    Matrix m = zero_matrix();
+    EACH_OF(k, 6) ENTRY(m, k) = data.at[k * BLOCK];
+    return complete_u3(m, data.at[6 * BLOCK]);
+}
+
+void store_u3(Address field, Position position, Matrix m) {
+    Complexes data = entries_at(field, position, 7);
+    EACH_OF(k, 6) data.at[k * BLOCK] = ENTRY(m, k);
+    data.at[6 * BLOCK] = det(m);
+}
+
+// From the gauge field, which is fp64 whatever this kernel's precision.
+Matrix load_gauge(Address field, Position position) {
+    Doubles2 data = Doubles2(link_address(field, position, 96, 16));
+    Matrix m = zero_matrix();
+    EACH_OF(k, 6) ENTRY(m, k) = Complex(data.at[k * BLOCK]);
+    return complete_su3(m);
+}

@@ -1,0 +1,67 @@
+#include "gpu/smearing.h"
+
+#include "gpu/links.h"
+
+#include <stdlib.h>
+
+const SmearingSteps *smearing_steps(const Smearing *smearing) {
+    static const SmearingSteps *const steps[] = {
+        [SMEARING_NONE] = NULL, [SMEARING_STOUT] = &stout_steps, [SMEARING_HISQ] = &hisq_steps};
+    return steps[smearing->kind];
+}
+
+Tape tape_record(Gpu *gpu, const Smearing *smearing, Precision precision, bool for_force) {
+    const SmearingSteps *steps = smearing_steps(smearing);
+    Tape tape = {.smearing = *smearing,
+                 .precision = precision,
+                 .for_force = for_force,
+                 .level_count = steps->level_count(smearing)};
+    tape.levels = allocate(tape.level_count, sizeof(Field));
+    tape.levels[0] = convert_links(gpu, gpu->links, FORMAT_GAUGE, FORMAT_MATRIX, precision);
+    for (int level = 0; level + 1 < tape.level_count; level++) {
+        tape.levels[level + 1] = steps->advance(gpu, &tape, level);
+        if (!for_force)
+            give_back_field(gpu, &tape.levels[level]);
+    }
+    return tape;
+}
+
+void tape_free(Gpu *gpu, Tape *tape) {
+    for (int level = 0; level < tape->level_count; level++)
+        give_back_field(gpu, &tape->levels[level]);
+    free(tape->levels);
+}
+
+Address take_matrices(Gpu *gpu, const Tape *tape) {
+    return take_direction(gpu, link_bytes(FORMAT_MATRIX, tape->precision));
+}
+
+Field take_matrix_field(Gpu *gpu, const Tape *tape) {
+    return take_field(gpu, link_bytes(FORMAT_MATRIX, tape->precision));
+}
+
+void add_local(StapleSum *sum, double weight, Address matrices) {
+    if (weight == 0 || !matrices)
+        return;
+    sum->weights[sum->local_count] = weight;
+    sum->locals[sum->local_count++] = matrices;
+}
+
+void add_staples(StapleSum *sum, int direction, Address middle) {
+    sum->directions[sum->staple_count] = direction;
+    sum->middles[sum->staple_count++] = middle;
+}
+
+void run_staples(Gpu *gpu, const Tape *tape, const StapleArgs *args, int sum_count) {
+    LAUNCH_SITES(gpu, KERNEL(staples, tape->precision, .rows = sum_count), *args);
+}
+
+void add_pair(SideSum *sum, double weight, Address left, Address right) {
+    sum->weights[sum->pair_count] = weight;
+    sum->left[sum->pair_count] = left;
+    sum->right[sum->pair_count++] = right;
+}
+
+void run_sides(Gpu *gpu, const Tape *tape, const SideArgs *args) {
+    LAUNCH_SITES(gpu, KERNEL(sides, tape->precision, .rows = 3), *args);
+}

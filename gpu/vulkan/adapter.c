@@ -1,0 +1,130 @@
+#include "gpu/vulkan/adapter.h"
+
+#include <stdio.h>
+#include <string.h>
+
+VkInstance adapter_instance(void) {
+    VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                     .pApplicationName = "quarkiln",
+                                     .apiVersion = VK_API_VERSION_1_2};
+    VkInstanceCreateInfo create = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                   .pApplicationInfo = &application};
+    VkInstance instance;
+    return vkCreateInstance(&create, NULL, &instance) == VK_SUCCESS ? instance : VK_NULL_HANDLE;
+}
+
+int adapter_list(VkInstance instance, VkPhysicalDevice adapters[MAX_GPUS]) {
+    uint32_t count = MAX_GPUS;
+    return instance && vkEnumeratePhysicalDevices(instance, &count, adapters) >= 0 ? (int)count : 0;
+}
+
+static const char *kind_name(VkPhysicalDeviceType type) {
+    switch (type) {
+    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
+        return "discrete";
+    case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU:
+        return "integrated";
+    case VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU:
+        return "virtual";
+    default:
+        return "software";
+    }
+}
+
+static int64_t largest_local_heap(VkPhysicalDevice adapter) {
+    VkPhysicalDeviceMemoryProperties memory;
+    vkGetPhysicalDeviceMemoryProperties(adapter, &memory);
+    VkDeviceSize largest = 0;
+    for (uint32_t i = 0; i < memory.memoryHeapCount; i++)
+        if ((memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) &&
+            memory.memoryHeaps[i].size > largest)
+            largest = memory.memoryHeaps[i].size;
+    return (int64_t)largest;
+}
+
+static const char *missing_feature(const VkPhysicalDeviceFeatures *core,
+                                   const VkPhysicalDeviceVulkan12Features *later) {
+    return !core->shaderFloat64               ? "shaderFloat64"
+           : !core->shaderInt64               ? "shaderInt64"
+           : !later->shaderBufferInt64Atomics ? "shaderBufferInt64Atomics"
+           : !later->bufferDeviceAddress      ? "bufferDeviceAddress"
+           : !later->scalarBlockLayout        ? "scalarBlockLayout"
+                                              : NULL;
+}
+
+GpuInfo adapter_describe(VkPhysicalDevice adapter) {
+    VkPhysicalDeviceVulkan12Properties properties12 = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
+    VkPhysicalDeviceVulkan11Properties properties11 = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES, .pNext = &properties12};
+    VkPhysicalDeviceProperties2 properties = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &properties11};
+    vkGetPhysicalDeviceProperties(adapter, &properties.properties);
+
+    GpuInfo info = {.kind = kind_name(properties.properties.deviceType),
+                    .memory_bytes = largest_local_heap(adapter)};
+    info.hardware = strcmp(info.kind, "software") != 0;
+    snprintf(info.name, sizeof info.name, "%s", properties.properties.deviceName);
+    if (properties.properties.apiVersion < VK_API_VERSION_1_2) {
+        info.missing = "Vulkan 1.2";
+        return info;
+    }
+
+    VkPhysicalDeviceVulkan12Features features12 = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+    VkPhysicalDeviceFeatures2 features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                          .pNext = &features12};
+    vkGetPhysicalDeviceProperties2(adapter, &properties);
+    vkGetPhysicalDeviceFeatures2(adapter, &features);
+    snprintf(info.driver, sizeof info.driver, "%s %s", properties12.driverName,
+             properties12.driverInfo);
+    info.missing = missing_feature(&features.features, &features12);
+    // Some drivers promise more than a 32-bit offset within a buffer can reach.
+    info.largest_allocation = properties11.maxMemoryAllocationSize < UINT32_MAX
+                                  ? (int64_t)properties11.maxMemoryAllocationSize
+                                  : UINT32_MAX;
+    info.subgroup_size = (int)properties11.subgroupSize;
+    info.subgroup_arithmetic =
+        (properties11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT) &&
+        features12.shaderSubgroupExtendedTypes && info.subgroup_size >= 4;
+    return info;
+}
+
+void adapter_features(const GpuInfo *info, VkPhysicalDeviceFeatures2 *features,
+                      VkPhysicalDeviceVulkan12Features *features12) {
+    *features12 = (VkPhysicalDeviceVulkan12Features){
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+        .shaderBufferInt64Atomics = VK_TRUE,
+        .bufferDeviceAddress = VK_TRUE,
+        .scalarBlockLayout = VK_TRUE,
+        .shaderSubgroupExtendedTypes = info->subgroup_arithmetic};
+    *features = (VkPhysicalDeviceFeatures2){
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+        .pNext = features12,
+        .features = {.shaderFloat64 = VK_TRUE, .shaderInt64 = VK_TRUE}};
+}
+
+int gpu_list(GpuInfo devices[MAX_GPUS]) {
+    VkInstance instance = adapter_instance();
+    VkPhysicalDevice adapters[MAX_GPUS];
+    int count = adapter_list(instance, adapters);
+    for (int i = 0; i < count; i++)
+        devices[i] = adapter_describe(adapters[i]);
+    if (instance)
+        vkDestroyInstance(instance, NULL);
+    return count;
+}
+
+static int rank_of(const GpuInfo *info) { return info->hardware + !strcmp(info->kind, "discrete"); }
+
+int gpu_best(const GpuInfo *devices, int count) {
+    int best = -1;
+    for (int i = 0; i < count; i++) {
+        if (devices[i].missing)
+            continue;
+        int lead = best < 0 ? 1 : rank_of(&devices[i]) - rank_of(&devices[best]);
+        if (lead > 0 || (lead == 0 && devices[i].memory_bytes > devices[best].memory_bytes))
+            best = i;
+    }
+    return best;
+}
