@@ -72,7 +72,7 @@ Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *e
 
     gpu->created = monotonic_seconds();
     if (engine_open(gpu, options))
-        gpu->links = convert_links(gpu, (Field){0}, FORMAT_GAUGE, FORMAT_SU3, PRECISION_FULL);
+        gpu->links = convert_links(gpu, NO_FIELD, FORMAT_GAUGE, FORMAT_SU3, PRECISION_FULL);
     if (!gpu_failed(gpu))
         return backend;
     error_set(error, backend->error.status, "%s", backend->error.message);

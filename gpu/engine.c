@@ -132,7 +132,7 @@ Field take_field(Gpu *gpu, int bytes_per_link) {
 
 Field take_zeroed_field(Gpu *gpu, int bytes_per_link) {
     Field field = take_field(gpu, bytes_per_link);
-    copy_field(gpu, field, (Field){0}, bytes_per_link);
+    copy_field(gpu, field, NO_FIELD, bytes_per_link);
     return field;
 }
 

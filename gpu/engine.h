@@ -58,6 +58,8 @@ static inline bool gpu_failed(const Gpu *gpu) { return context_failed(&gpu->cont
 bool engine_open(Gpu *gpu, GpuOptions options);
 void engine_close(Gpu *gpu);
 
+#define NO_FIELD ((Field){{0}})
+
 // --- Sizes ---
 
 int64_t padded_volume(const Lattice *lattice);

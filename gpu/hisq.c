@@ -148,7 +148,7 @@ static Field pull_back(Gpu *gpu, Tape *tape, Derivatives derivatives) {
                        .parameter = tape->smearing.force_filter};
     LAUNCH_SITES(gpu, KERNEL(project, tape->precision, .options = {true}), args);
     Field by_u = derivatives.one_hop;
-    copy_field(gpu, by_u, (Field){0}, bytes);
+    copy_field(gpu, by_u, NO_FIELD, bytes);
     pull_back_paths(gpu, tape, tape->levels[LEVEL_U], FIRST_LEVEL, by_w, by_u);
     give_back_field(gpu, &by_w);
     return by_u;

@@ -43,8 +43,8 @@ static void add_term(Gpu *gpu, const Hop *solver_hop, const Solutions *vectors, 
 static Derivatives zeroed_derivatives(Gpu *gpu, const Tape *tape, bool naik, bool epsilon) {
     int bytes = link_bytes(FORMAT_MATRIX, tape->precision);
     return (Derivatives){.one_hop = take_zeroed_field(gpu, bytes),
-                         .three_hop = naik ? take_zeroed_field(gpu, bytes) : (Field){0},
-                         .last_level = epsilon ? take_zeroed_field(gpu, bytes) : (Field){0}};
+                         .three_hop = naik ? take_zeroed_field(gpu, bytes) : NO_FIELD,
+                         .last_level = epsilon ? take_zeroed_field(gpu, bytes) : NO_FIELD};
 }
 
 static void settle(Gpu *gpu, Field derivative, Precision precision) {

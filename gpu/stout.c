@@ -22,7 +22,7 @@ static void sum_staples(Gpu *gpu, const Tape *tape, Field to, bool accumulate, F
 static Field stout_step(Gpu *gpu, const Tape *tape, Field links, const Field *derivative) {
     SmearArgs args = {.links = links,
                       .other = take_matrix_field(gpu, tape),
-                      .derivative = derivative ? *derivative : (Field){0},
+                      .derivative = derivative ? *derivative : NO_FIELD,
                       .parameter = tape->smearing.stout_rho};
     sum_staples(gpu, tape, args.other, false, links, links);
     LAUNCH_SITES(gpu, KERNEL(stout, tape->precision, .options = {derivative != NULL}), args);

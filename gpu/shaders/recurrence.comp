@@ -102,7 +102,9 @@ void main() {
 
     bool is_limit = lane == args.pole_count && args.upper > 0;
     if (lane < args.pole_count || is_limit) {
-        PoleArgs pole = is_limit ? PoleArgs(-args.upper, 0, 0) : args.poles[lane];
+        PoleArgs pole = PoleArgs(-args.upper, 0, 0);
+        if (!is_limit)
+            pole = args.poles[lane];
         PoleState s = state.of.poles[lane];
         double steps[RING], ratios[RING];
         int count = advance(s, pole, is_limit, steps, ratios);
