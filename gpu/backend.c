@@ -41,7 +41,9 @@ static void destroy(Backend *backend) {
     free(gpu);
 }
 
-static void finish(Backend *backend) { stream_finish(&gpu_of(backend)->stream); }
+static void finish(Backend *backend) {
+    stream_finish(&gpu_of(backend)->stream);
+}
 
 static Counters take_counters(Backend *backend) {
     Gpu *gpu = gpu_of(backend);
@@ -61,14 +63,14 @@ Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *e
     Backend *backend = &gpu->backend;
     *backend = (Backend){
         .lattice = *lattice, .destroy = destroy, .finish = finish, .take_counters = take_counters};
-    install_transfers(backend);
-    install_links(backend);
-    install_observables(backend);
-    install_momenta(backend);
-    install_quarks(backend);
-    install_dirac(backend);
-    install_solver(backend);
-    install_quark_force(backend);
+    gpu_install_transfers(backend);
+    gpu_install_links(backend);
+    gpu_install_observables(backend);
+    gpu_install_momenta(backend);
+    gpu_install_quarks(backend);
+    gpu_install_dirac(backend);
+    gpu_install_solver(backend);
+    gpu_install_quark_force(backend);
 
     gpu->created = monotonic_seconds();
     if (engine_open(gpu, options))

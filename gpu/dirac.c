@@ -56,7 +56,8 @@ void hop_launch(Gpu *gpu, const Hop *hop, int batch) {
     if (getenv("HOP_WIDTH")) { // EXPERIMENT
         kernel.width = atoi(getenv("HOP_WIDTH"));
         kernel.rows = atoi(getenv("HOP_ROWS"));
-        if (hop->precision == PRECISION_FULL && kernel.rows > 1) kernel.width = BLOCK;
+        if (hop->precision == PRECISION_FULL && kernel.rows > 1)
+            kernel.width = BLOCK;
     }
     LAUNCH(gpu, kernel, gpu->globals.half_volume, hop->args);
 }
@@ -97,7 +98,7 @@ static void hop_by_mu(Backend *backend, QuarkField *out, const Dirac *dirac, con
     apply(gpu_of(backend), &hop, out, in);
 }
 
-void install_dirac(Backend *backend) {
+void gpu_install_dirac(Backend *backend) {
     backend->hop = hop_once;
     backend->hop_by_mu = hop_by_mu;
 }

@@ -49,7 +49,9 @@ int link_bytes(int format, Precision precision) {
     return bytes[format];
 }
 
-int vector_bytes(Precision precision) { return precision == PRECISION_FULL ? 48 : 24; }
+int vector_bytes(Precision precision) {
+    return precision == PRECISION_FULL ? 48 : 24;
+}
 
 static bool size_heap(Gpu *gpu, GpuOptions options) {
     const GpuInfo *info = &gpu->context.info;
@@ -79,7 +81,8 @@ static void lay_out(Gpu *gpu) {
                              .counters = gpu->scratch.address};
     for (int mu = 0; mu < DIMENSIONS; mu++) {
         gpu->globals.extent[mu] = lattice->extent[mu];
-        gpu->globals.stride[mu] = (uint32_t)site_index(lattice, site_shift(lattice, (Site){0}, mu, 1));
+        gpu->globals.stride[mu] =
+            (uint32_t)site_index(lattice, site_shift(lattice, (Site){0}, mu, 1));
     }
     gpu->states = gpu->globals.counters + COUNTER_BYTES;
     gpu->sums = gpu->states + (Address)MAX_BATCH * SOLVE_STATE_BYTES;
@@ -88,7 +91,8 @@ static void lay_out(Gpu *gpu) {
 bool engine_open(Gpu *gpu, GpuOptions options) {
     Context *context = &gpu->context;
     if (!context_open(context, options.device, &gpu->backend.error) || !size_heap(gpu, options) ||
-        !VK_CHECK(context, buffer_create, context, &gpu->tables, sizeof(GaussianTables), ON_DEVICE) ||
+        !VK_CHECK(context, buffer_create, context, &gpu->tables, sizeof(GaussianTables),
+                  ON_DEVICE) ||
         !VK_CHECK(context, buffer_create, context, &gpu->scratch,
                   scratch_bytes(&gpu->backend.lattice), ON_DEVICE) ||
         !VK_CHECK(context, buffer_create, context, &gpu->staging, STAGING_BYTES, ON_HOST) ||
@@ -184,7 +188,8 @@ void launch_threads(Gpu *gpu, Kernel kernel, int64_t threads, bool overlaps, con
 void launch_sites(Gpu *gpu, Kernel kernel, const void *arguments, size_t bytes) {
     kernel.width = kernel.width ? kernel.width : 2 * BLOCK;
     kernel.rows = kernel.rows ? kernel.rows : DIMENSIONS;
-    launch_threads(gpu, kernel, (int64_t)2 * gpu->globals.padded_half_volume, false, arguments, bytes);
+    launch_threads(gpu, kernel, (int64_t)2 * gpu->globals.padded_half_volume, false, arguments,
+                   bytes);
 }
 
 const void *read_bytes(Gpu *gpu, Address from, int64_t bytes) {

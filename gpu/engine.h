@@ -37,13 +37,13 @@ typedef struct {
     Heap heap;
     Stream stream;
     Globals globals;
-    Buffer tables;   // of the Gaussians
-    Buffer scratch;  // see the addresses below
-    Buffer staging;  // in host memory, for transfers
-    Buffer reports;  // in host memory: a SolveReport for each place in a batch
-    Address sums;    // room for eight sums a slice of the longest extent
-    Address states;  // SOLVE_STATE_BYTES for each place in a batch
-    double created;  // in seconds
+    Buffer tables;  // of the Gaussians
+    Buffer scratch; // see the addresses below
+    Buffer staging; // in host memory, for transfers
+    Buffer reports; // in host memory: a SolveReport for each place in a batch
+    Address sums;   // room for eight sums a slice of the longest extent
+    Address states; // SOLVE_STATE_BYTES for each place in a batch
+    double created; // in seconds
     Field links;
     QuarkLinks quark_links; // the last ones used, until the links change
 } Gpu;
@@ -51,8 +51,12 @@ typedef struct {
 // A SolveState, and then its weights.
 enum { SOLVE_STATE_BYTES = 4096 + 2 * POLE_LIMIT * WEIGHT_ROW_BYTES };
 
-static inline Gpu *gpu_of(Backend *backend) { return (Gpu *)backend; }
-static inline bool gpu_failed(const Gpu *gpu) { return context_failed(&gpu->context); }
+static inline Gpu *gpu_of(Backend *backend) {
+    return (Gpu *)backend;
+}
+static inline bool gpu_failed(const Gpu *gpu) {
+    return context_failed(&gpu->context);
+}
 
 // Opens the device and sets up everything above but the links. Close it also after a failure.
 bool engine_open(Gpu *gpu, GpuOptions options);

@@ -1,7 +1,9 @@
 // The device memory that a workload needs: what the caller holds, plus the hungriest operation.
 #include "gpu/solver.h"
 
-static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+static int64_t larger(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
 
 // Bytes a site, like the functions below.
 static int64_t quark_link_bytes(const SmearingSteps *steps, Precision precision) {
@@ -30,13 +32,15 @@ static int64_t solve_bytes(const Workload *work, Precision precision, bool for_f
 }
 
 int64_t gpu_bytes_needed(const Workload *work) {
-    int64_t held = DIMENSIONS * ((1 + work->saved_links) * GAUGE_BYTES + work->momenta * MOMENTUM_BYTES) +
-                   work->quark_fields * vector_bytes(PRECISION_FULL) / 2;
+    int64_t held =
+        DIMENSIONS * ((1 + work->saved_links) * GAUGE_BYTES + work->momenta * MOMENTUM_BYTES) +
+        work->quark_fields * vector_bytes(PRECISION_FULL) / 2;
     int64_t working = (int64_t)3 * GAUGE_BYTES; // the lines of Wilson loops
     if (work->quarks)
         working = larger(working, larger(solve_bytes(work, PRECISION_FULL, false),
                                          solve_bytes(work, work->force_precision, true)));
-    int64_t slab = slab_bytes(&work->lattice), bytes = (held + working) * padded_volume(&work->lattice);
+    int64_t slab = slab_bytes(&work->lattice),
+            bytes = (held + working) * padded_volume(&work->lattice);
     int64_t slabs = (bytes + slab - 1) / slab + 1; // one more for the gaps between fields
     return slabs * slab + fixed_bytes(&work->lattice);
 }

@@ -1,6 +1,7 @@
 // HISQ: the levels are U, its path sum Y, and Y's projection W. The one-hop links are W's path sum.
 //
-// With S_a the two staples along a, and a, b, c the directions other than the link's, the paths nest:
+// With S_a the two staples along a, and a, b, c the directions other than the link's, the paths
+// nest:
 //     inner_a = S_a U
 //     outer_a = c3 U + cL inner_a + c5 (inner_b + inner_c) + c7 (S_b inner_c + S_c inner_b)
 //     sum     = (c1 - 6 cL) U + sum_a S_a outer_a
@@ -123,7 +124,8 @@ static void build(Gpu *gpu, const Tape *tape, QuarkLinks *links) {
     links->one_hop = path_sum(gpu, tape, tape->levels[LEVEL_W], paths);
     if (packed) {
         Field sum = links->one_hop;
-        links->one_hop = convert_links(gpu, sum, FORMAT_MATRIX, FORMAT_PACKED_MATRIX, tape->precision);
+        links->one_hop =
+            convert_links(gpu, sum, FORMAT_MATRIX, FORMAT_PACKED_MATRIX, tape->precision);
         give_back_field(gpu, &sum);
     }
     links->three_hop =

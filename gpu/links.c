@@ -71,7 +71,7 @@ static void kick_gauge(Backend *backend, Momenta *momenta, GaugeAction action, d
     give_back_field(gpu, &copy);
 }
 
-void install_links(Backend *backend) {
+void gpu_install_links(Backend *backend) {
     backend->save_links = save_links;
     backend->restore_links = restore_links;
     backend->free_links = free_links;

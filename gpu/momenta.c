@@ -51,7 +51,7 @@ static double largest_momentum(Backend *backend, const Momenta *momenta) {
     return sqrt(maximum_read(gpu_of(backend)));
 }
 
-void install_momenta(Backend *backend) {
+void gpu_install_momenta(Backend *backend) {
     backend->new_momenta = new_momenta;
     backend->free_momenta = free_momenta;
     backend->draw_momenta = draw_momenta;

@@ -50,7 +50,7 @@ static void wilson_loops(Backend *backend, int max_r, int max_t, double *means) 
     give_back_field(gpu, &args.lines);
 }
 
-void install_observables(Backend *backend) {
+void gpu_install_observables(Backend *backend) {
     backend->loops = loops;
     backend->clover = clover;
     backend->wilson_loops = wilson_loops;

@@ -3,11 +3,11 @@
 
 #include "physics/backend.h"
 
-void install_transfers(Backend *backend);
-void install_links(Backend *backend);
-void install_observables(Backend *backend);
-void install_momenta(Backend *backend);
-void install_quarks(Backend *backend);
-void install_dirac(Backend *backend);
-void install_solver(Backend *backend);
-void install_quark_force(Backend *backend);
+void gpu_install_transfers(Backend *backend);
+void gpu_install_links(Backend *backend);
+void gpu_install_observables(Backend *backend);
+void gpu_install_momenta(Backend *backend);
+void gpu_install_quarks(Backend *backend);
+void gpu_install_dirac(Backend *backend);
+void gpu_install_solver(Backend *backend);
+void gpu_install_quark_force(Backend *backend);

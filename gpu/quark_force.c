@@ -1,5 +1,5 @@
-// The quarks' force: every term adds its poles' outer products in fixed point as its solve finishes,
-// and one chain rule takes their sum back to the gauge field.
+// The quarks' force: every term adds its poles' outer products in fixed point as its solve
+// finishes, and one chain rule takes their sum back to the gauge field.
 #include "gpu/links.h"
 #include "gpu/operations.h"
 #include "gpu/solver.h"
@@ -13,7 +13,8 @@ typedef struct {
     double unit; // of the steps: the derivatives are then of order 1, which suits fixed point
 } Accumulation;
 
-static void add_term(Gpu *gpu, const Hop *solver_hop, const Solutions *vectors, const void *context) {
+static void add_term(Gpu *gpu, const Hop *solver_hop, const Solutions *vectors,
+                     const void *context) {
     const Accumulation *sum = context;
     const Solve *solve = vectors->solve;
     int poles = solve->function->pole_count;
@@ -97,4 +98,6 @@ static void kick_quarks(Backend *backend, Momenta *momenta, Solve *solves, int c
         solver_run(gpu_of(backend), solves, count, &job);
 }
 
-void install_quark_force(Backend *backend) { backend->kick_quarks = kick_quarks; }
+void gpu_install_quark_force(Backend *backend) {
+    backend->kick_quarks = kick_quarks;
+}

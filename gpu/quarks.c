@@ -85,7 +85,7 @@ static void slice_norms(Backend *backend, const QuarkField *a, int axis, double 
     sums_read(gpu, count, sums);
 }
 
-void install_quarks(Backend *backend) {
+void gpu_install_quarks(Backend *backend) {
     backend->new_quark = new_quark;
     backend->free_quark = free_quark;
     backend->fill_quark = fill_quark;

@@ -16,7 +16,7 @@ typedef struct {
 // An action's derivatives G, with dS = Re tr G^dag dX, by the links that D is made of.
 typedef struct {
     Field one_hop;
-    Field three_hop; // by the plain product of three links of the last level
+    Field three_hop;  // by the plain product of three links of the last level
     Field last_level; // where that enters D directly; zeroed if it does not
 } Derivatives;
 
@@ -53,4 +53,6 @@ void add_pair(SideSum *sum, double weight, Address left, Address right);
 void run_sides(Gpu *gpu, const Tape *tape, const SideArgs *args);
 
 // The k-th of the three directions other than mu.
-static inline int other_direction(int mu, int k) { return k + (k >= mu); }
+static inline int other_direction(int mu, int k) {
+    return k + (k >= mu);
+}

@@ -144,25 +144,26 @@ static void recur(Batch *batch, int available) {
         if (!place->solve)
             continue;
         const Rational *function = place->solve->function;
-        RecurrenceArgs args = {
-            .state = place->state,
-            .source_norm = place->state + offsetof(SolveState, source_norm),
-            .weights = weights_of(place),
-            .report = batch->gpu->reports.address + (place - batch->places) * sizeof(SolveReport),
-            .constant = function->constant,
-            .upper = isfinite(function->upper) ? function->upper : 0,
-            .round = place->rounds,
-            .max_iterations = place->solve->max_iterations,
-            .available = available,
-            .pole_count = function->pole_count,
-            .summed = place->summed,
-            .full = batch->job->precision == PRECISION_FULL};
+        RecurrenceArgs args = {.state = place->state,
+                               .source_norm = place->state + offsetof(SolveState, source_norm),
+                               .weights = weights_of(place),
+                               .report = batch->gpu->reports.address +
+                                         (place - batch->places) * sizeof(SolveReport),
+                               .constant = function->constant,
+                               .upper = isfinite(function->upper) ? function->upper : 0,
+                               .round = place->rounds,
+                               .max_iterations = place->solve->max_iterations,
+                               .available = available,
+                               .pole_count = function->pole_count,
+                               .summed = place->summed,
+                               .full = batch->job->precision == PRECISION_FULL};
         for (int i = 0; i < function->pole_count; i++) {
             const Pole *pole = &function->poles[i];
             args.poles[i] = (PoleArgs){pole->shift, pole->residue, pole->tolerance};
         }
-        launch_threads(batch->gpu, KERNEL(recurrence, PRECISION_FULL, .width = POLE_LIMIT + BLOCK), 1,
-                       overlaps, &args, offsetof(RecurrenceArgs, poles) + function->pole_count * sizeof(PoleArgs));
+        launch_threads(batch->gpu, KERNEL(recurrence, PRECISION_FULL, .width = POLE_LIMIT + BLOCK),
+                       1, overlaps, &args,
+                       offsetof(RecurrenceArgs, poles) + function->pole_count * sizeof(PoleArgs));
         overlaps = true;
     }
 }
@@ -185,8 +186,8 @@ static void update(Batch *batch) {
             args.solutions[pole] = place->vectors.solutions[pole];
             args.directions[pole] = place->vectors.spare[pole];
         }
-        launch_threads(batch->gpu, KERNEL(update, precision, .width = 128), args.count, overlaps, &args,
-                       sizeof args);
+        launch_threads(batch->gpu, KERNEL(update, precision, .width = 128), args.count, overlaps,
+                       &args, sizeof args);
         overlaps = true;
     }
 }
@@ -287,7 +288,8 @@ static void deliver(Gpu *gpu, const Hop *hop, const Solutions *vectors, const vo
     const Solve *solve = vectors->solve;
     const Rational *function = solve->function;
     if (solve->result)
-        combine_vectors(gpu, vector_of(solve->result), 0, function->constant, vector_of(solve->source));
+        combine_vectors(gpu, vector_of(solve->result), 0, function->constant,
+                        vector_of(solve->source));
     for (int pole = 0; pole < (solve->solutions ? function->pole_count : 1); pole++) {
         QuarkVector x = {vectors->solutions[pole], hop->precision};
         if (solve->solutions)
@@ -303,4 +305,6 @@ static void solve(Backend *backend, Solve *solves, int count, Precision precisio
                &(SolverJob){.precision = precision, .harvest = deliver});
 }
 
-void install_solver(Backend *backend) { backend->solve = solve; }
+void gpu_install_solver(Backend *backend) {
+    backend->solve = solve;
+}

@@ -2,7 +2,9 @@
 #include "gpu/links.h"
 #include "gpu/smearing.h"
 
-static int level_count(const Smearing *smearing) { return smearing->stout_steps + 1; }
+static int level_count(const Smearing *smearing) {
+    return smearing->stout_steps + 1;
+}
 
 // to = (to, if it accumulates) + the six staples of `links` around `middles`.
 static void sum_staples(Gpu *gpu, const Tape *tape, Field to, bool accumulate, Field links,

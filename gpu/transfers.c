@@ -14,7 +14,8 @@ static int64_t site_words(const TransferArgs *args) {
 }
 
 // Sets up the piece after `done` sites and returns its size; 0 if there is nothing more to do.
-static int64_t next_piece(Gpu *gpu, TransferArgs *args, int64_t first, int64_t count, int64_t done) {
+static int64_t next_piece(Gpu *gpu, TransferArgs *args, int64_t first, int64_t count,
+                          int64_t done) {
     int64_t room = STAGING_BYTES / (8 * site_words(args));
     args->host = gpu->staging.address;
     args->first = (uint32_t)(first + done);
@@ -45,7 +46,9 @@ static void download(Gpu *gpu, TransferArgs args, int64_t first, int64_t count, 
 }
 
 // The nearest multiple of 2^-LINK_BITS: that is the spacing of doubles from 4 to 8.
-static double on_grid(double x) { return (x + 6) - 6; }
+static double on_grid(double x) {
+    return (x + 6) - 6;
+}
 _Static_assert(LINK_BITS == 50, "on_grid() knows the spacing");
 
 static void stage_links(void *staged, const void *values, int64_t done, int64_t sites) {
@@ -89,7 +92,8 @@ static void unstage_quark(void *values, const void *staged, int64_t done, int64_
 }
 
 static TransferArgs link_layout(const Gpu *gpu) {
-    return (TransferArgs){.field = gpu->links, .directions = DIMENSIONS, .components = 6, .words = 2};
+    return (TransferArgs){
+        .field = gpu->links, .directions = DIMENSIONS, .components = 6, .words = 2};
 }
 
 static TransferArgs quark_layout(const QuarkField *quark) {
@@ -125,7 +129,7 @@ static void read_quark(Backend *backend, const QuarkField *quark, Vector *values
     download(gpu, quark_layout(quark), 0, gpu->globals.half_volume, values, unstage_quark);
 }
 
-void install_transfers(Backend *backend) {
+void gpu_install_transfers(Backend *backend) {
     backend->write_links = write_links;
     backend->read_links = read_links;
     backend->read_momenta = read_momenta;

@@ -20,10 +20,16 @@ bool is_within(real value, real limit) {
     return (floatBitsToUint(float(value)) & 0x7fffffffu) <= floatBitsToUint(float(limit));
 }
 
-real two_to(int exponent) { return ldexp(real(1), exponent); }
+real two_to(int exponent) {
+    return ldexp(real(1), exponent);
+}
 
-Complex conj(Complex a) { return Complex(a.x, -a.y); }
-Complex times_i(Complex a) { return Complex(-a.y, a.x); }
+Complex conj(Complex a) {
+    return Complex(a.x, -a.y);
+}
+Complex times_i(Complex a) {
+    return Complex(-a.y, a.x);
+}
 
 Complex mul(Complex a, Complex b) {
     precise Complex product = fma(a.yy, times_i(b), a.xx * b);
@@ -35,7 +41,9 @@ Complex mul_add(Complex a, Complex b, Complex c) {
     return sum;
 }
 
-Complex inverse_of(Complex a) { return conj(a) * (1 / dot(a, a)); }
+Complex inverse_of(Complex a) {
+    return conj(a) * (1 / dot(a, a));
+}
 
 struct Vector {
     Complex e[3];
@@ -45,7 +53,9 @@ struct Matrix {
     Complex e[3][3]; // [row][column]
 };
 
-Vector zero_vector() { return Vector(Complex[3](Complex(0), Complex(0), Complex(0))); }
+Vector zero_vector() {
+    return Vector(Complex[3](Complex(0), Complex(0), Complex(0)));
+}
 
 Vector scale(real factor, Vector v) {
     precise Vector scaled;
@@ -65,7 +75,9 @@ Complex inner(Vector a, Vector b) {
     return mul_add(conj(a.e[2]), b.e[2], mul_add(conj(a.e[1]), b.e[1], sum));
 }
 
-real norm2(Vector v) { return inner(v, v).x; }
+real norm2(Vector v) {
+    return inner(v, v).x;
+}
 
 Matrix diagonal(Complex value) {
     Matrix m;
@@ -73,10 +85,16 @@ Matrix diagonal(Complex value) {
     return m;
 }
 
-Matrix zero_matrix() { return diagonal(Complex(0)); }
-Matrix unit_matrix() { return diagonal(Complex(1, 0)); }
+Matrix zero_matrix() {
+    return diagonal(Complex(0));
+}
+Matrix unit_matrix() {
+    return diagonal(Complex(1, 0));
+}
 
-Vector column(Matrix m, int j) { return Vector(Complex[3](m.e[0][j], m.e[1][j], m.e[2][j])); }
+Vector column(Matrix m, int j) {
+    return Vector(Complex[3](m.e[0][j], m.e[1][j], m.e[2][j]));
+}
 
 Matrix dagger(Matrix a) {
     Matrix m;
@@ -135,10 +153,14 @@ Matrix outer_add(Vector a, Vector b, Matrix sum) {
     return sum;
 }
 
-Complex trace(Matrix a) { return a.e[0][0] + a.e[1][1] + a.e[2][2]; }
+Complex trace(Matrix a) {
+    return a.e[0][0] + a.e[1][1] + a.e[2][2];
+}
 
 // Re tr a^dag b
-real inner(Matrix a, Matrix b) { return trace(mul(dagger(a), b)).x; }
+real inner(Matrix a, Matrix b) {
+    return trace(mul(dagger(a), b)).x;
+}
 
 Matrix traceless_antihermitian(Matrix a) {
     Matrix m = scale(real(0.5), scale_add(real(-1), dagger(a), a));
@@ -170,4 +192,6 @@ Matrix complete_u3(Matrix m, Complex determinant) {
     return m;
 }
 
-Complex det(Matrix m) { return inner(third_column(m), column(m, 2)); }
+Complex det(Matrix m) {
+    return inner(third_column(m), column(m, 2));
+}

@@ -17,7 +17,9 @@
 FUNCTION uint64_t table_entry(int row, uint64_t index, int column);
 
 // Two unit Gaussians as Q59, in two's complement.
-STRUCT(GaussianPair) { uint64_t cosine, sine; };
+STRUCT(GaussianPair) {
+    uint64_t cosine, sine;
+};
 
 // a b / 2^64
 FUNCTION uint64_t high_product(uint64_t a, uint64_t b) {

@@ -1,5 +1,6 @@
 #version 460
-// Sums of -tr G^2, spatial and temporal, and of -tr G *G. Row i takes the plane (i, t) and its dual.
+// Sums of -tr G^2, spatial and temporal, and of -tr G *G. Row i takes the plane (i, t) and its
+// dual.
 #define ARGS MeasureArgs
 #include "kernel.glsl"
 

@@ -11,8 +11,12 @@ struct Site {
     bool live; // otherwise padding, which stands in for the last site and must not write
 };
 
-uint index_of(Position position) { return position & 0x7fffffffu; }
-uint parity_of(Position position) { return position >> 31; }
+uint index_of(Position position) {
+    return position & 0x7fffffffu;
+}
+uint parity_of(Position position) {
+    return position >> 31;
+}
 
 Position position_at(ivec4 x) {
     uint index = 0;
@@ -57,10 +61,14 @@ uint offset(Site site, int mu, int steps) {
     return uint(wrapped) * globals.stride[mu] + (uint(steps) << 31);
 }
 
-Position neighbour(Site site, int mu, int steps) { return site.position + offset(site, mu, steps); }
+Position neighbour(Site site, int mu, int steps) {
+    return site.position + offset(site, mu, steps);
+}
 
 // The k-th of the three directions other than mu.
-int other_direction(int mu, int k) { return k + int(k >= mu); }
+int other_direction(int mu, int k) {
+    return k + int(k >= mu);
+}
 
 // The staggered phase of a hop, and its sign if it crosses the boundary in time.
 real hop_sign(Site site, int mu, int steps) {

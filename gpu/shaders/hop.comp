@@ -19,7 +19,7 @@ OPTION(1) BATCH = 1;
 
 shared Complex by_direction[ROWS > 1 ? 4 * BATCH * 3 * WIDTH : 1];
 #define SHARED_ENTRY(mu, r, i)                                                                     \
-    by_direction[(((mu) * BATCH + (r)) * 3 + (i)) * WIDTH + gl_LocalInvocationID.x]
+    by_direction[(((mu)*BATCH + (r)) * 3 + (i)) * WIDTH + gl_LocalInvocationID.x]
 
 Matrix load_link(int mu, Position position, int reach) {
 #if FULL
@@ -40,7 +40,8 @@ void add_hop(inout Vector sums[BATCH], Site site, int mu, int reach, int sign) {
     Matrix u = load_link(mu, sign > 0 ? site.position : far, reach);
     real phase = sign * hop_sign(site, mu, steps);
     if (mu == TIME)
-        u = scale(phase * Complex(args.weights.temporal[reach][0], args.weights.temporal[reach][1]), u);
+        u = scale(phase * Complex(args.weights.temporal[reach][0], args.weights.temporal[reach][1]),
+                  u);
     else
         u = scale(phase * real(args.weights.spatial[reach]), u);
     u = sign > 0 ? u : dagger(u);
@@ -114,5 +115,6 @@ void main() {
     barrier();
     uint word = gl_LocalInvocationIndex;
     if (word < BATCH * NORM_LIMBS) // the norms come first in a state
-        flush_word(word, args.states[word / NORM_LIMBS] + 16 * (args.step + 2) + 8 * (word % NORM_LIMBS));
+        flush_word(word,
+                   args.states[word / NORM_LIMBS] + 16 * (args.step + 2) + 8 * (word % NORM_LIMBS));
 }

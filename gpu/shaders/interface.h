@@ -61,9 +61,13 @@ STRUCT(Globals) {
     Address counters;
 };
 
-STRUCT(Field) { Address along[4]; };
+STRUCT(Field) {
+    Address along[4];
+};
 
-STRUCT(NoiseArgs) { uint32_t key[2], trajectory, label; };
+STRUCT(NoiseArgs) {
+    uint32_t key[2], trajectory, label;
+};
 
 // --- Plain memory ---
 
@@ -83,7 +87,9 @@ STRUCT(TransferArgs) {
 
 // --- Gauge field and momenta ---
 
-STRUCT(MapArgs) { Field to, from; };
+STRUCT(MapArgs) {
+    Field to, from;
+};
 
 STRUCT(MeasureArgs) {
     Field field;
@@ -140,7 +146,9 @@ STRUCT(CombineArgs) {
     uint32_t to_full, from_full; // whether each is in fp64
 };
 
-STRUCT(DotArgs) { Address a, b, sums; };
+STRUCT(DotArgs) {
+    Address a, b, sums;
+};
 
 STRUCT(SliceArgs) {
     Address field, sums;
@@ -165,7 +173,7 @@ STRUCT(HopArgs) {
     uint32_t reversed; // whether to visit the sites from last to first
 };
 
-// --- The solver ---
+    // --- The solver ---
 
 #define NORM_UNIT_BITS 55 // a squared norm is (limb[0] + limb[1] / 2^32) / 2^55
 
@@ -183,7 +191,7 @@ STRUCT(PoleState) {
 STRUCT(SolveState) {
     int64_t norms[2 * RING + 2][2]; // of the round's vectors, after the last two of the one before
     int64_t source_norm[SUM_LIMBS];
-    uint32_t halted;              // every pole has finished, so half steps are skipped
+    uint32_t halted; // every pole has finished, so half steps are skipped
     uint32_t reported;
     uint32_t used_ring;           // vectors that this round's update may read
     uint32_t updates[POLE_LIMIT]; // whether each pole takes part in it
@@ -197,7 +205,9 @@ STRUCT(SolveReport) {
     uint32_t rounds; // how many it took; 0 until it has finished
 };
 
-STRUCT(PoleArgs) { double shift, residue, tolerance; };
+STRUCT(PoleArgs) {
+    double shift, residue, tolerance;
+};
 
 STRUCT(RecurrenceArgs) {
     Address state, source_norm, weights, report;
@@ -238,7 +248,8 @@ STRUCT(OuterArgs) {
 };
 
 // A field of matrices that lie on the links of direction mu:
-//     to = sum_i weights[i] locals[i] + staple_weight sum_j staples along directions[j] of middles[j]
+//     to = sum_i weights[i] locals[i] + staple_weight sum_j staples along directions[j] of
+//     middles[j]
 STRUCT(StapleSum) {
     Address to, locals[4], middles[3];
     double weights[4], staple_weight;

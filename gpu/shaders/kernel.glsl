@@ -28,10 +28,13 @@ layout(binding = 0, scalar) uniform Arguments {
 #define UNROLLED [[unroll]]
 #define ROLLED [[dont_unroll]]
 #define ARRAY(name, type, bytes)                                                                   \
-    layout(buffer_reference, scalar, buffer_reference_align = bytes) buffer name { type at[]; }
+    layout(buffer_reference, scalar, buffer_reference_align = bytes) buffer name {                 \
+        type at[];                                                                                 \
+    }
 // For memory that no thread of this dispatch writes.
 #define CONSTANT_ARRAY(name, type, bytes)                                                          \
-    layout(buffer_reference, scalar, buffer_reference_align = bytes) restrict readonly buffer name { \
+    layout(buffer_reference, scalar,                                                               \
+           buffer_reference_align = bytes) restrict readonly buffer name {                         \
         type at[];                                                                                 \
     }
 
@@ -39,10 +42,16 @@ ARRAY(Integers, int64_t, 8);
 ARRAY(Quads, uvec4, 16);
 
 // Large dispatches continue along y, so the last groups may lie beyond the work.
-uint group_index() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }
-uint thread_index() { return group_index() * WIDTH + gl_LocalInvocationID.x; }
+uint group_index() {
+    return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
+}
+uint thread_index() {
+    return group_index() * WIDTH + gl_LocalInvocationID.x;
+}
 
-void count_event(int counter) { atomicAdd(Integers(globals.counters).at[counter], 1l); }
+void count_event(int counter) {
+    atomicAdd(Integers(globals.counters).at[counter], 1l);
+}
 
 #include "arithmetic.glsl"
 #include "geometry.glsl"

@@ -1,4 +1,5 @@
-// Raises the double at `largest` to a term that is not negative: such doubles order like their bits.
+// Raises the double at `largest` to a term that is not negative: such doubles order like their
+// bits.
 void raise_maximum(Address largest, double term) {
     if (!is_within(term, 1e38))
         count_event(COUNTER_INVALID);

@@ -27,10 +27,10 @@ Matrix momentum_matrix(int64_t p[8], real factor) {
 // i p += the traceless anti-Hermitian part of m. If S changes by Re tr G^dag dU, then a step h
 // kicks by h U G^dag.
 void kick(Address field, Position position, Matrix m) {
-    real c[8] = real[8](m.e[0][1].y + m.e[1][0].y, m.e[0][1].x - m.e[1][0].x,
-                        m.e[0][0].y - m.e[1][1].y, m.e[0][2].y + m.e[2][0].y,
-                        m.e[0][2].x - m.e[2][0].x, m.e[1][2].y + m.e[2][1].y,
-                        m.e[1][2].x - m.e[2][1].x, m.e[0][0].y + m.e[1][1].y - 2 * m.e[2][2].y);
+    real c[8] =
+        real[8](m.e[0][1].y + m.e[1][0].y, m.e[0][1].x - m.e[1][0].x, m.e[0][0].y - m.e[1][1].y,
+                m.e[0][2].y + m.e[2][0].y, m.e[0][2].x - m.e[2][0].x, m.e[1][2].y + m.e[2][1].y,
+                m.e[1][2].x - m.e[2][1].x, m.e[0][0].y + m.e[1][1].y - 2 * m.e[2][2].y);
     Integers data = momentum_at(field, position);
     EACH_OF(a, 8) {
         real change = clamp_counted(c[a] * (a == 7 ? SQRT_SIXTH : SQRT_HALF), LARGEST_KICK);

@@ -29,7 +29,8 @@ void main() {
         return;
     }
     Matrix before = dagger(link(site, -1));
-    Matrix open = mul_add(by_product(site, 0), dagger(link(site, 2)), mul(before, by_product(site, -1)));
+    Matrix open =
+        mul_add(by_product(site, 0), dagger(link(site, 2)), mul(before, by_product(site, -1)));
     Matrix sum = load_matrix(args.derivative.along[ROW], site.position);
     sum = mul_add(open, dagger(link(site, 1)), sum);
     sum = mul_add(before, mul(dagger(link(site, -2)), by_product(site, -2)), sum);

@@ -11,8 +11,9 @@
 OPTION(0) TARGET = OUTER_KICK;
 
 Matrix weighted(Matrix sum, Site site, int reach) {
-    Complex weight = ROW == TIME ? Complex(args.weights.temporal[reach][0], -args.weights.temporal[reach][1])
-                                 : Complex(args.weights.spatial[reach], 0);
+    Complex weight =
+        ROW == TIME ? Complex(args.weights.temporal[reach][0], -args.weights.temporal[reach][1])
+                    : Complex(args.weights.spatial[reach], 0);
     real sign = hop_sign(site, ROW, 1 + 2 * reach) * (parity_of(site.position) == 0 ? 2 : -2);
     return scale(sign * weight, sum);
 }
@@ -25,7 +26,8 @@ void main() {
     Position one = neighbour(site, ROW, 1), three = neighbour(site, ROW, 3);
     Matrix near = zero_matrix(), far = zero_matrix();
     ROLLED for (uint pole = 0; pole < args.pole_count; pole++) {
-        Address own = args.poles[pole].on_parity[parity], other = args.poles[pole].on_parity[1 - parity];
+        Address own = args.poles[pole].on_parity[parity],
+                other = args.poles[pole].on_parity[1 - parity];
         Vector psi = scale(real(args.poles[pole].weight), load_vector(own, site.position));
         near = outer_add(psi, load_vector(other, one), near);
         if (TARGET == OUTER_NAIK)
@@ -42,6 +44,7 @@ void main() {
     if (TARGET == OUTER_NAIK) {
         accumulate(args.three_hop.along[ROW], site.position, weighted(far, site, 1));
         if (args.epsilon_weight != 0)
-            accumulate(args.epsilon.along[ROW], site.position, scale(real(args.epsilon_weight), near));
+            accumulate(args.epsilon.along[ROW], site.position,
+                       scale(real(args.epsilon_weight), near));
     }
 }

@@ -7,7 +7,8 @@ const float PACKED_ONE = 2147483648.0 - 131072.0; // leaves room to round up
 // The word nearest to the value, of those that end in these low bits.
 uint pack_above(float value, uint low, int low_bits) {
     float unit = float(1 << low_bits);
-    return uint(int(roundEven((clamp(value, -1, 1) * PACKED_ONE - float(low)) / unit))) << low_bits |
+    return uint(int(roundEven((clamp(value, -1, 1) * PACKED_ONE - float(low)) / unit)))
+               << low_bits |
            low;
 }
 
@@ -21,7 +22,9 @@ vec3 unpack_three(uvec2 w, float range) {
     return v;
 }
 
-uint pack_two(vec2 v) { return pack_above(v.x, pack_above(v.y, 0, 16) >> 16, 16); }
+uint pack_two(vec2 v) {
+    return pack_above(v.x, pack_above(v.y, 0, 16) >> 16, 16);
+}
 
 Complex unpack_two(uint w) {
     precise vec2 v = vec2(ivec2(w, w << 16)) * (1 / PACKED_ONE);

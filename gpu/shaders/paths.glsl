@@ -1,5 +1,7 @@
 // Paths that close a loop with the link from a site along mu, in the SU(3) field LINKS.
-Matrix link(int mu, Position position) { return load_su3(LINKS.along[mu], position); }
+Matrix link(int mu, Position position) {
+    return load_su3(LINKS.along[mu], position);
+}
 
 // The link from `near` to `far`, which lies one step away along nu with this sign.
 Matrix step_link(int nu, int sign, Position near, Position far) {
@@ -55,7 +57,8 @@ Matrix parallelogram_staples(Site site, int mu) {
         uint a = offset(site, nu, nu_sign), b = offset(site, rho, rho_sign);
         Matrix path = dagger(step_link(rho, rho_sign, end, end + b));
         path = mul(dagger(step_link(nu, nu_sign, end + b, end + a + b)), path);
-        path = mul(step_link(rho, rho_sign, here + a, here + a + b), mul(link(mu, here + a + b), path));
+        path = mul(step_link(rho, rho_sign, here + a, here + a + b),
+                   mul(link(mu, here + a + b), path));
         sum = add(sum, complete_su3(mul(step_link(nu, nu_sign, here, here + a), path)));
     }
     return sum;

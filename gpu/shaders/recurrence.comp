@@ -8,7 +8,9 @@
 
 #include "state.glsl"
 
-layout(buffer_reference, scalar, buffer_reference_align = 8) buffer Report { SolveReport of; };
+layout(buffer_reference, scalar, buffer_reference_align = 8) buffer Report {
+    SolveReport of;
+};
 ARRAY(Floats, float, 4);
 ARRAY(Doubles, double, 8);
 

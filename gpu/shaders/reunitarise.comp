@@ -5,7 +5,9 @@
 
 #include "maximum.glsl"
 
-Vector normalised(Vector v) { return scale(1 / sqrt(norm2(v)), v); }
+Vector normalised(Vector v) {
+    return scale(1 / sqrt(norm2(v)), v);
+}
 
 void main() {
     Site site = this_site();

@@ -8,5 +8,6 @@
 void main() {
     Site site = this_site();
     if (site.live)
-        store_matrix(args.to.along[ROW], site.position, load_accumulated(args.from.along[ROW], site.position));
+        store_matrix(args.to.along[ROW], site.position,
+                     load_accumulated(args.from.along[ROW], site.position));
 }

@@ -15,7 +15,8 @@ void main() {
     ROLLED for (int c = 0; c < 3; c++) {
         Complex value = Complex(filled && c == args.colour ? 1 : 0, 0);
         if (filled && args.colour < 0)
-            value = Complex(draw_gaussians(args.noise, site, c)) * (SQRT_HALF * two_to(-GAUSSIAN_BITS));
+            value =
+                Complex(draw_gaussians(args.noise, site, c)) * (SQRT_HALF * two_to(-GAUSSIAN_BITS));
         v.at[c * BLOCK] = value;
     }
 }

@@ -22,7 +22,7 @@ void main() {
         sum = mul_add(corner, load_matrix(sides, down + ahead), sum);
     }
     sum = scale(real(SUM.staple_weight), sum);
-    ROLLED for (uint i = 0; i < SUM.local_count; i++)
-        sum = scale_add(real(SUM.weights[i]), load_matrix(SUM.locals[i], here), sum);
+    ROLLED for (uint i = 0; i < SUM.local_count; i++) sum =
+        scale_add(real(SUM.weights[i]), load_matrix(SUM.locals[i], here), sum);
     store_matrix(SUM.to, here, sum);
 }

@@ -1,5 +1,7 @@
 // Reading a solve's state on the device.
-layout(buffer_reference, scalar, buffer_reference_align = 8) buffer State { SolveState of; };
+layout(buffer_reference, scalar, buffer_reference_align = 8) buffer State {
+    SolveState of;
+};
 
 // The squared norm of vector n of the round.
 real squared_norm(State state, uint n) {

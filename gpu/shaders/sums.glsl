@@ -17,7 +17,9 @@ void stage_word(int word, int64_t term) {
 #else
 shared int64_t staged[STAGED_WORDS][WIDTH * ROWS];
 #define STAGED_COUNT (WIDTH * ROWS)
-void stage_word(int word, int64_t term) { staged[word][gl_LocalInvocationIndex] = term; }
+void stage_word(int word, int64_t term) {
+    staged[word][gl_LocalInvocationIndex] = term;
+}
 #endif
 
 // Stages the next 32 bits of `rest` and removes them. The last limb rounds up, so that a sum of

@@ -15,10 +15,10 @@ void main() {
     site += args.first;
     uint element_bytes = 8 * args.words, site_bytes = element_bytes * args.components;
     Address field = args.field.along[direction];
-    Integers device = Integers(
-        args.directions == 1
-            ? vector_address(field, 2 * site, site_bytes, element_bytes)
-            : link_address(field, position_at(coordinates_of(site)), site_bytes, element_bytes));
+    Integers device =
+        Integers(args.directions == 1 ? vector_address(field, 2 * site, site_bytes, element_bytes)
+                                      : link_address(field, position_at(coordinates_of(site)),
+                                                     site_bytes, element_bytes));
     uint at = component * BLOCK * args.words + word;
     if (args.to_host != 0)
         Integers(args.host).at[thread_index()] = device.at[at];

@@ -98,10 +98,10 @@ void adapter_features(const GpuInfo *info, VkPhysicalDeviceFeatures2 *features,
         .bufferDeviceAddress = VK_TRUE,
         .scalarBlockLayout = VK_TRUE,
         .shaderSubgroupExtendedTypes = info->subgroup_arithmetic};
-    *features = (VkPhysicalDeviceFeatures2){
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
-        .pNext = features12,
-        .features = {.shaderFloat64 = VK_TRUE, .shaderInt64 = VK_TRUE}};
+    *features =
+        (VkPhysicalDeviceFeatures2){.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                    .pNext = features12,
+                                    .features = {.shaderFloat64 = VK_TRUE, .shaderInt64 = VK_TRUE}};
 }
 
 int gpu_list(GpuInfo devices[MAX_GPUS]) {
@@ -115,7 +115,9 @@ int gpu_list(GpuInfo devices[MAX_GPUS]) {
     return count;
 }
 
-static int rank_of(const GpuInfo *info) { return info->hardware + !strcmp(info->kind, "discrete"); }
+static int rank_of(const GpuInfo *info) {
+    return info->hardware + !strcmp(info->kind, "discrete");
+}
 
 int gpu_best(const GpuInfo *devices, int count) {
     int best = -1;

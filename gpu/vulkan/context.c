@@ -9,11 +9,12 @@ bool context_check(Context *context, VkResult result, const char *call) {
         return true;
     case VK_ERROR_DEVICE_LOST:
         return error_set(context->error, STATUS_FAULT,
-                         "the device %s was lost, by a reset or a fault of the driver (in %s)", name,
-                         call);
+                         "the device %s was lost, by a reset or a fault of the driver (in %s)",
+                         name, call);
     case VK_ERROR_OUT_OF_DEVICE_MEMORY:
         return error_set(context->error, STATUS_FAULT,
-                         "%s is out of memory; another program may be using it (in %s)", name, call);
+                         "%s is out of memory; another program may be using it (in %s)", name,
+                         call);
     case VK_ERROR_OUT_OF_HOST_MEMORY:
         return error_set(context->error, STATUS_FAULT, "the host is out of memory (in %s)", call);
     default:

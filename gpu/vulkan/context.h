@@ -13,7 +13,7 @@ typedef struct {
     VkDevice device;
     VkQueue queue;
     uint32_t queue_family;
-    double tick_seconds; // of a timestamp; 0 if there are none
+    double tick_seconds;  // of a timestamp; 0 if there are none
     int64_t device_bytes; // in its buffers now
 } Context;
 

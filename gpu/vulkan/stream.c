@@ -186,4 +186,6 @@ void stream_wait(Stream *stream, int64_t ticket) {
             retire(stream, &stream->submissions[n % SUBMISSIONS]);
 }
 
-void stream_finish(Stream *stream) { stream_wait(stream, stream_flush(stream)); }
+void stream_finish(Stream *stream) {
+    stream_wait(stream, stream_flush(stream));
+}
