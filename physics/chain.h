@@ -16,7 +16,7 @@ typedef struct {
     int64_t tune_until; // the last trajectory that may change the plan: thermalisation's last
 
     // Optional. Receives, with `context`, each line that belongs in the log and on the record:
-    // a redone trajectory and why, a new plan, a chain that is stuck.
+    // a redone trajectory and why, a forced acceptance, a chain that is stuck.
     void (*note)(void *context, const char *message);
     void *context;
 } ChainSettings;
@@ -49,8 +49,8 @@ uint64_t chain_key(uint64_t seed, uint64_t stream, const Theory *theory, const L
 // Replaces the links, which must be unit matrices, by random ones.
 void chain_hot_start(Backend *backend, uint64_t key);
 
-// What a chain may ask of its back end, whatever the tuner chooses. `state` is as below.
-Workload chain_workload(const ChainSettings *settings, const Results *state,
+// What a chain may ask of its back end, whatever the tuner chooses. `saved` is `state` below.
+Workload chain_workload(const ChainSettings *settings, const Results *saved,
                         const Lattice *lattice);
 
 // `state` is NULL for a new chain, or what chain_save() gave. If `md` has changed since, it takes

@@ -31,9 +31,11 @@ void dynamics_free(Dynamics *dynamics); // NULL is allowed
 // Raises `workload`, which may start zeroed, to what that plan needs, and names the theory in it.
 void dynamics_workload(const Theory *theory, const MdSettings *plan, const Lattice *lattice,
                        Workload *workload);
+int dynamics_quark_fields(int pseudofermions); // alive at once, for that many in all
 
 int dynamics_term_count(const Dynamics *dynamics); // the gauge action included
 const DynamicsLog *dynamics_log(const Dynamics *dynamics);
+bool dynamics_in_trouble(const Dynamics *dynamics); // of any of the three kinds
 
 // Draws the momenta and the pseudofermions, and returns the quark terms' total action, which is
 // the noise's norm. The fields are held until dynamics_release(); all below need them.
@@ -47,6 +49,11 @@ double dynamics_quark_energy(Dynamics *dynamics);
 
 // Kicks any momenta with one term's force, as the integrator does.
 void dynamics_kick(Dynamics *dynamics, Momenta *momenta, int term, double step);
+
+// The rms over the links of sqrt(tr F^2): for one term's force, and for the error that the solves'
+// tolerances leave in the quark terms' total force.
+double dynamics_force_size(Dynamics *dynamics, int term);
+double dynamics_force_error(Dynamics *dynamics);
 
 // Moves the links and the momenta along one trajectory. On the GPU, dynamics_reverse() and a second
 // integration bring the links back bit for bit.

@@ -32,7 +32,7 @@ enum {
 
 typedef struct {
     int integrator; // an Integrator; unset, that of the level outside
-    int steps;      // in each drift of the level outside; unset, 1
+    int steps;      // in each drift of the level outside; unset, it is chosen
 } Level;
 
 // As the user gives it, any member may be MD_UNSET. A "plan" is the same with none unset; given

@@ -1,0 +1,50 @@
+// A model of what a plan costs and of the variance of its dH, from a few measurements on the links.
+#pragma once
+
+#include "physics/terms.h"
+
+enum { MAX_PROBES = 12, SPECTRUM_BINS = 20 };
+
+// Plain numbers, each positive. The lists have one entry for each mass of survey_masses().
+typedef struct {
+    double gauge_force;                 // its rms size, squared
+    double low_modes[MAX_PROBES];       // the mean of m^2 / (A + m^2) over the spectrum
+    double iterations[MAX_PROBES];      // of a solve in the force
+    double force_strengths[MAX_PROBES]; // a term's squared force over that of the bare model
+} Survey;
+
+// From the lightest quark's mass up to the spectrum's end; returns how many.
+int survey_masses(const Theory *theory, double masses[MAX_PROBES]);
+
+// Typical values, for want of measurements.
+Survey survey_prior(const Theory *theory, const Lattice *lattice);
+
+// Measures low_modes and iterations on the links. False if a solve failed.
+bool survey_spectrum(Backend *backend, const Theory *theory, const MdSettings *plan, Noise noise,
+                     Survey *survey);
+
+typedef struct {
+    const Theory *theory;
+    const Lattice *lattice;
+    Survey survey;
+    int mass_count;
+    double masses[MAX_PROBES];
+    double eigenvalues[SPECTRUM_BINS], shares[SPECTRUM_BINS]; // of A, rising; the shares add to 1
+} Model;
+
+// It keeps the first two pointers.
+Model forecast_model(const Theory *theory, const Lattice *lattice, const Survey *survey);
+
+// Sets the survey's force strengths from each quark term's measured rms force.
+void forecast_calibrate(const Model *model, const MdSettings *plan, const double *forces,
+                        Survey *survey);
+
+// For a plan with any number n of outer steps. Costs are counted work, in arbitrary units.
+typedef struct {
+    double second_order, fourth_order; // the variance is second_order / n^4 + fourth_order / n^8
+    double fewest_steps;               // that are stable
+    double fixed_cost, step_cost;
+} Forecast;
+
+Forecast forecast_plan(const Model *model, const MdSettings *plan);
+double forecast_variance(const Forecast *forecast, double steps);

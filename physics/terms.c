@@ -1,0 +1,113 @@
+#include "physics/terms.h"
+
+#include <math.h>
+
+// Solvers reach no less in double precision, and with more they would barely start.
+static const double TIGHTEST = 1e-14, LOOSEST = 1e-2;
+
+// Counts such as 0.1 + 3.9 may miss 4 by rounding.
+static const double COUNT_ROUNDING = 1e-14;
+
+static int ladder_of(const Theory *theory, int flavour) {
+    Dirac own = theory_dirac(theory, flavour);
+    for (int f = 0; f < flavour; f++) {
+        Dirac other = theory_dirac(theory, f);
+        if (dirac_equal(&own, &other))
+            return f;
+    }
+    return flavour;
+}
+
+// One value of a list that holds none, one for all terms, or one for each.
+static int listed(const int *values, int count, int index, int otherwise) {
+    return count == 1 ? values[0] : index < count ? values[index] : otherwise;
+}
+
+int term_fewest_pseudofermions(const Term *term) {
+    return (int)fmin(MAX_PSEUDOFERMIONS + 1, ceil(term->flavours / 4 * (1 - COUNT_ROUNDING)));
+}
+
+int terms_of(const Theory *theory, const MdSettings *settings, Term terms[MAX_TERMS]) {
+    int ladders[MAX_FLAVOURS], count = 0;
+    for (int f = 0; f < theory->flavour_count; f++)
+        ladders[f] = ladder_of(theory, f);
+    for (int ladder = 0; ladder < theory->flavour_count; ladder++) {
+        // The climb starts from a rung at 0 that carries no flavours and is no term.
+        for (double mass = 0; !isinf(mass);) {
+            Term term = {.ladder = ladder, .mass = mass, .over = INFINITY};
+            for (int f = 0; f < theory->flavour_count; f++) {
+                if (ladders[f] == ladder && theory->flavours[f].mass <= mass)
+                    term.flavours += theory->flavours[f].count;
+                else if (ladders[f] == ladder)
+                    term.over = fmin(term.over, theory->flavours[f].mass);
+            }
+            for (int i = 0; mass > 0 && i < settings->hasenbusch_count; i++)
+                if (settings->hasenbusch[i] > mass)
+                    term.over = fmin(term.over, settings->hasenbusch[i]);
+            term.pseudofermions = listed(settings->pseudofermions, settings->pseudofermions_count,
+                                         count, term_fewest_pseudofermions(&term));
+            term.level = listed(settings->term_levels, settings->term_levels_count, count, 0);
+            if (mass > 0 && count++ < MAX_TERMS)
+                terms[count - 1] = term;
+            mass = term.over;
+        }
+    }
+    return count;
+}
+
+PowerFunction term_function(const Term *term, double upper) {
+    double share = term->flavours / 4 / term->pseudofermions;
+    return (PowerFunction){.low = term->mass * term->mass,
+                           .high = term->over * term->over,
+                           .power = share > 1 - COUNT_ROUNDING ? -1 : -share,
+                           .upper = upper};
+}
+
+double pseudofermion_size(const Lattice *lattice) {
+    return COLOURS * (double)lattice_volume(lattice) / 2;
+}
+
+static double bounded(double tolerance) {
+    return fmax(TIGHTEST, fmin(LOOSEST, tolerance));
+}
+
+// Leaves an error of at most tolerance^2, relative to the action, in each pole's part of it. The
+// source's squared norm is the action times the mean of 1 / f. That is concave in x, whose own mean
+// is below 4 for every operator here.
+static void weigh_by_action(Rational *r, const PowerFunction *f, double tolerance) {
+    for (int i = 0; i < r->pole_count; i++) {
+        Pole *pole = &r->poles[i];
+        double weight = fabs(pole->residue) / (pole->shift * power_value(f, 4));
+        pole->tolerance = bounded(tolerance / sqrt(weight));
+    }
+}
+
+// Leaves at most that relative error from each pole in r(A) b, even if it all falls on the lowest
+// mode, where the action magnifies it most.
+static void weigh_by_value(Rational *r, const PowerFunction *f, double tolerance) {
+    for (int i = 0; i < r->pole_count; i++) {
+        Pole *pole = &r->poles[i];
+        double weight = fabs(pole->residue) / (pole->shift * power_value(f, 0));
+        pole->tolerance = bounded(tolerance / weight);
+    }
+}
+
+bool term_rationals(const Term *term, const MdSettings *plan, const Lattice *lattice,
+                    TermRationals *rationals, Error *error) {
+    PowerFunction action = term_function(term, plan->spectrum_bound), root = action;
+    root.power = -action.power / 2;
+    bool accurate = remez(&root, plan->action_rational_error, &rationals->heat_bath) &&
+                    remez(&action, plan->action_rational_error, &rationals->action);
+    if (!accurate || !remez(&action, plan->force_rational_error, &rationals->force))
+        return error_set(error, STATUS_BAD_INPUT,
+                         "md.%s_rational_error: the term at mass %g would need more than %d poles; "
+                         "allow a larger error or add a mass to md.hasenbusch",
+                         accurate ? "force" : "action", term->mass, MAX_POLES);
+    // The heat bath's error meets the noise with random signs, so it adds up as a square root.
+    double size = pseudofermion_size(lattice);
+    weigh_by_value(&rationals->heat_bath, &root, plan->action_tolerance / sqrt(size));
+    weigh_by_action(&rationals->action, &action,
+                    sqrt(plan->action_tolerance / (size * rationals->action.pole_count)));
+    weigh_by_action(&rationals->force, &action, plan->force_tolerance);
+    return true;
+}

@@ -1,0 +1,208 @@
+#include "physics/tuner.h"
+
+#include <math.h>
+#include <string.h>
+
+// Beyond the first, a rejection is all but certain, so a larger dH weighs no more. Two beyond the
+// second in a row mean that the steps are unstable.
+static const double LARGEST_SQUARE = 6, ALARMING = 4;
+
+// Samples that carry over to a new layout, and trajectories that it needs to find its steps.
+enum { KEPT_SAMPLES = 5, STEP_FINDING = 8 };
+
+Tuner tuner_start(Subject subject) {
+    return (Tuner){.survey = survey_prior(subject.theory, subject.lattice)};
+}
+
+static void keep_latest(Tuner *tuner, int count) {
+    int dropped = tuner->sample_count - count;
+    if (dropped <= 0)
+        return;
+    memmove(tuner->squares, tuner->squares + dropped, count * sizeof(double));
+    memmove(tuner->forecasts, tuner->forecasts + dropped, count * sizeof(double));
+    tuner->sample_count = count;
+}
+
+static void forget_steps(Tuner *tuner) {
+    keep_latest(tuner, KEPT_SAMPLES);
+    tuner->alarms = tuner->unsafe_steps = 0;
+}
+
+void tuner_restart(Tuner *tuner) {
+    forget_steps(tuner);
+    tuner->trajectories = tuner->surveys = 0;
+}
+
+bool tuner_wants_survey(const Tuner *tuner) {
+    return tuner->trajectories < 3 || tuner->trajectories % 5 == 4;
+}
+
+static bool review_is_due(int trajectories) {
+    return trajectories == 3 || trajectories == 10 || trajectories == 20 || trajectories == 40 ||
+           (trajectories > 0 && trajectories % 80 == 0);
+}
+
+static double variance_of(const Model *model, const MdSettings *plan) {
+    Forecast forecast = forecast_plan(model, plan);
+    return fmax(1e-100, forecast_variance(&forecast, plan->steps));
+}
+
+// The true variance over the model's, erring upward by its own uncertainty. The oldest third of the
+// samples is left out, since the field has moved on. Those taken at finer steps than the present
+// ones, whose model variance is `present`, count for less: the force's noise weighs more in them.
+static double fitted_scale(const Tuner *tuner, double present) {
+    int first = tuner->sample_count / 3, count = tuner->sample_count - first;
+    double weights = count < 4, sum = weights * SAFE_SCALE;
+    for (int i = first; i < tuner->sample_count; i++) {
+        double weight = fmin(1, tuner->forecasts[i] / present);
+        sum += weight * tuner->squares[i] / tuner->forecasts[i];
+        weights += weight;
+    }
+    double margin = count < 4 ? 1 : 1 + 4.0 / count;
+    return fmax(1e-4, fmin(1e6, margin * sum / weights));
+}
+
+static void blend(double *mean, double value, double weight) {
+    *mean *= pow(value / *mean, weight);
+}
+
+static void learn_survey(Tuner *tuner, Subject subject, const Trial *trial,
+                         const MdSettings *plan) {
+    Survey *known = &tuner->survey, seen = trial->survey;
+    Model model = forecast_model(subject.theory, subject.lattice, known);
+    double before = variance_of(&model, plan), weight = 1 / fmin(3, ++tuner->surveys);
+    blend(&known->gauge_force, fmax(1, pow(trial->forces[0], 2)), weight);
+    for (int k = 0; k < model.mass_count; k++) {
+        blend(&known->low_modes[k], seen.low_modes[k], weight);
+        blend(&known->iterations[k], seen.iterations[k], weight);
+    }
+    model = forecast_model(subject.theory, subject.lattice, known);
+    forecast_calibrate(&model, plan, trial->forces + 1, &seen);
+    for (int k = 0; k < model.mass_count; k++)
+        blend(&known->force_strengths[k], seen.force_strengths[k], weight);
+
+    // What dH has said about this plan stands, whatever the model now thinks.
+    model.survey = *known;
+    double change = variance_of(&model, plan) / before;
+    for (int i = 0; i < tuner->sample_count; i++)
+        tuner->forecasts[i] *= change;
+}
+
+// An error in the force moves dH by at most about half its norm over all links.
+static void adapt_tolerance(const Planner *planner, double force_error, MdSettings *plan) {
+    const Lattice *lattice = planner->model->lattice;
+    double budget = planner_force_budget(planner, plan);
+    double room = 2 * budget / (force_error * sqrt(DIMENSIONS * (double)lattice_volume(lattice)));
+    if (room > 0.7 && room < 3)
+        return;
+    // The upper limit keeps a lone low mode resolved, though the survey may have seen none.
+    double usual = budget / sqrt(pseudofermion_size(lattice));
+    double wanted = plan->force_tolerance * fmax(0.1, fmin(3, room));
+    plan->force_tolerance = round_number(fmin(fmin(1e-3, 3 * usual), fmax(usual / 100, wanted)));
+}
+
+// Changes the layout only for a clear gain, since the steps must then be found again.
+static bool review_layout(Tuner *tuner, const Planner *planner, MdSettings *plan) {
+    tuner->unsafe_steps = tuner->unsafe_steps * 4 / 5;
+    MdSettings rival = planner_search(planner);
+    double needed = tuner->trajectories < STEP_FINDING ? 0.97 : 0.92;
+    if (!(planner_cost(planner, &rival) < needed * planner_cost(planner, plan)))
+        return false;
+    plan_copy_layout(plan, &rival);
+    forget_steps(tuner);
+    return true;
+}
+
+static void adapt_steps(Tuner *tuner, Planner planner, const Trial *trial, MdSettings *plan) {
+    double steps = fmax(planner_steps(&planner, plan), plan->steps - ceil(0.15 * plan->steps));
+    bool unproven = !trial->settled || tuner->sample_count < 4;
+    if (tuner->alarms >= 2 || (unproven && fabs(trial->delta_h) > 5 * ALARMING)) {
+        steps = fmax(steps, ceil(1.4 * plan->steps));
+        if (trial->settled && tuner->alarms >= 2)
+            tuner->unsafe_steps = plan->steps;
+    }
+    // If this many steps do not help, the steps are not the cause.
+    planner.scale = SAFE_SCALE;
+    double most = fmin(MAX_STEPS, 10.0 * planner_steps(&planner, plan));
+    plan->steps = (int)fmin(most, fmax(steps, tuner->unsafe_steps + 1));
+}
+
+void tuner_learn(Tuner *tuner, Subject subject, const Trial *trial, MdSettings *plan) {
+    if (trial->transient || plan->length == 0)
+        return;
+    if (trial->surveyed)
+        learn_survey(tuner, subject, trial, plan);
+    Model model = forecast_model(subject.theory, subject.lattice, &tuner->survey);
+    double present = variance_of(&model, plan);
+    keep_latest(tuner, MAX_SAMPLES - 1);
+    tuner->squares[tuner->sample_count] = fmin(LARGEST_SQUARE, pow(trial->delta_h, 2));
+    tuner->forecasts[tuner->sample_count++] = present;
+    tuner->alarms = fabs(trial->delta_h) > ALARMING ? tuner->alarms + 1 : 0;
+    tuner->trajectories += trial->settled;
+
+    Planner planner = {&model, subject.settings, fitted_scale(tuner, present)};
+    if (trial->surveyed && model.mass_count && subject.settings->force_tolerance == MD_UNSET)
+        adapt_tolerance(&planner, trial->force_error, plan);
+    if (subject.settings->steps != MD_UNSET)
+        planner.scale = SAFE_SCALE; // dH at steps far from the best says little about the layout
+    if (review_is_due(tuner->trajectories) && trial->remaining >= STEP_FINDING &&
+        review_layout(tuner, &planner, plan))
+        return;
+    if (subject.settings->steps == MD_UNSET)
+        adapt_steps(tuner, planner, trial, plan);
+}
+
+static bool obeys(double value, double setting) {
+    return setting == MD_UNSET || value == setting;
+}
+
+static bool layout_obeys(const MdSettings *plan, const MdSettings *settings, const Theory *theory) {
+    bool same = obeys(plan->integrator, settings->integrator) &&
+                obeys(plan->gauge_level, settings->gauge_level) &&
+                obeys(plan->level_count, settings->level_count) &&
+                obeys(plan->hasenbusch_count, settings->hasenbusch_count);
+    for (int l = 0; same && l < settings->level_count; l++)
+        same = obeys(plan->levels[l].integrator, settings->levels[l].integrator) &&
+               obeys(plan->levels[l].steps, settings->levels[l].steps);
+    for (int i = 0; same && i < settings->hasenbusch_count; i++)
+        same = plan->hasenbusch[i] == settings->hasenbusch[i];
+    Term terms[MAX_TERMS];
+    int count = terms_of(theory, plan, terms);
+    int lengths[] = {settings->pseudofermions_count, settings->term_levels_count};
+    const int *lists[] = {settings->pseudofermions, settings->term_levels};
+    for (int list = 0; list < 2; list++) {
+        same = same && (lengths[list] <= 1 || lengths[list] == count);
+        for (int t = 0; same && lengths[list] > 0 && t < count; t++)
+            same = lists[list][lengths[list] > 1 ? t : 0] ==
+                   (list ? terms[t].level : terms[t].pseudofermions);
+    }
+    return same;
+}
+
+void tuner_adopt_settings(Tuner *tuner, Subject subject, const MdSettings *before,
+                          MdSettings *plan) {
+    const MdSettings *settings = subject.settings;
+    Model model = forecast_model(subject.theory, subject.lattice, &tuner->survey);
+    Planner planner = {&model, settings, SAFE_SCALE};
+    if (before->steps == MD_UNSET && settings->steps == MD_UNSET)
+        planner.scale = 2 * fitted_scale(tuner, variance_of(&model, plan));
+    MdSettings fresh = planner_search(&planner);
+    if (layout_obeys(plan, settings, subject.theory)) {
+        plan_copy_layout(&fresh, plan);
+        if (settings->steps != MD_UNSET)
+            fresh.steps = settings->steps;
+        else if (fresh.length != plan->length || before->steps != MD_UNSET)
+            fresh.steps = planner_steps(&planner, &fresh);
+    } else {
+        forget_steps(tuner);
+    }
+    if (fresh.length != plan->length)
+        forget_steps(tuner);
+    if (settings->force_tolerance == before->force_tolerance && settings->steps == before->steps)
+        fresh.force_tolerance = plan->force_tolerance;
+    if (settings->max_iterations == before->max_iterations)
+        fresh.max_iterations = plan->max_iterations;
+    if (settings->spectrum_bound == before->spectrum_bound)
+        fresh.spectrum_bound = plan->spectrum_bound;
+    *plan = fresh;
+}
