@@ -9,7 +9,7 @@
 // In each of these, `every` is in trajectories, and 0 turns the measurement off. The remarks give
 // the values allowed, and in brackets the defaults that a run file should fill in.
 
-enum { VECTORS_EXACT = -1, MAX_VECTORS = 1 << 16 };
+enum { VECTORS_EXACT = -1, MAX_VECTORS = 1 << 16, MAX_EXACT_VOLUME = 1 << 16 };
 
 // A trace over each flavour's quark matrix.
 typedef struct {
@@ -29,6 +29,7 @@ typedef struct {
 } MesonSettings;
 
 typedef enum { FLOW_WILSON, FLOW_SYMANZIK, FLOW_ZEUTHEN } FlowAction;
+typedef enum { FLOW_FULL, FLOW_MIXED } FlowPrecision; // mixed: the force as in molecular dynamics
 enum { MAX_FLOW_POINTS = 100000 };
 
 typedef struct {
@@ -38,6 +39,7 @@ typedef struct {
     double step;       // positive [0.02]; with a tolerance, only the first step
     double tolerance;  // positive: adaptive steps, with about this error on a link in each [0]
     double interval;   // between recorded times; 0 is `step`, or 0.1 with a tolerance [0]
+    FlowPrecision precision; // [full]
 } FlowSettings;
 
 typedef struct {
@@ -66,8 +68,8 @@ MeasureSettings measure_due(MeasureSettings settings, int64_t trajectory);
 
 // Makes every measurement that is turned on, with noise from `key` and `trajectory`, and appends
 // the arrays below to `results`. Names and shapes depend only on the settings, the flavours and the
-// lattice. NAME is a flavour's; a shape of [] is one number. An unconverged solve, a NaN or a fault
-// of the back end is an error.
+// lattice. NAME is a flavour's; a shape of [] is one number. An unconverged solve, a NaN, a fault
+// of the back end and an interrupt are errors. It takes the back end's counters.
 //
 //   condensate/NAME              []       Tr M^-1 / V
 //   condensate_squared/NAME      []       its square without the noise's bias; not from one vector
