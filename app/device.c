@@ -102,3 +102,8 @@ Backend *device_open(const Device *device, const Workload *workload, Error *erro
     return device->is_gpu ? gpu_backend_create(&workload->lattice, device->options, error)
                           : reference_backend_create(&workload->lattice, error);
 }
+
+bool device_sound(const Backend *backend, Error *error) {
+    return backend->error.status == STATUS_OK ||
+           error_set(error, backend->error.status, "%s", backend->error.message);
+}

@@ -14,6 +14,7 @@ typedef struct {
 } Start;
 
 typedef enum { SAVE_HDF5, SAVE_ILDG, SAVE_NERSC, SAVE_MILC } SaveFormat;
+typedef enum { SAVE_DOUBLE, SAVE_SINGLE } SavePrecision;
 
 typedef struct {
     bool given; // otherwise the value is 0, until a run draws one
@@ -32,7 +33,7 @@ typedef struct {
     double checkpoint_interval; // seconds
     int save_every;             // 0 saves none
     SaveFormat save_format;
-    bool save_single;
+    SavePrecision save_precision;
     double walltime; // seconds; 0 is no limit
 } RunSettings;
 
