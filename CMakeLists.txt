@@ -36,7 +36,7 @@ include(cmake/Report.cmake)
 
 add_executable(quarkiln app/main.c)
 target_link_libraries(quarkiln PRIVATE app)
-install(TARGETS quarkiln)
+include(cmake/Packaging.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

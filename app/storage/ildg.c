@@ -157,6 +157,18 @@ static bool bad_record(const GaugeReader *reader, RecordType type, const char *l
                       lack);
 }
 
+// ILDG's records should give bits and SciDAC's a letter, but some writers use NERSC's names.
+static bool read_precision(GaugeReader *reader, const Records *records, RecordType type,
+                           Error *error) {
+    static const char *const names[] = {"32", "F", "IEEE32BIG", "64", "D", "IEEE64BIG"};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (field_is(records, type, "precision", names[i])) {
+            reader->encoding.single = i < COUNT_OF(names) / 2;
+            return true;
+        }
+    return bad_record(reader, type, "single or double precision", error);
+}
+
 static bool read_ildg_format(GaugeReader *reader, const Records *records, Error *error) {
     int64_t extents[DIMENSIONS];
     for (int mu = 0; mu < DIMENSIONS; mu++)
@@ -165,11 +177,9 @@ static bool read_ildg_format(GaugeReader *reader, const Records *records, Error 
             return bad_record(reader, ILDG_FORMAT, "the lattice size", error);
     if (!field_is(records, ILDG_FORMAT, "field", "su3gauge"))
         return bad_record(reader, ILDG_FORMAT, "su3gauge as the field", error);
-    reader->encoding.single = field_is(records, ILDG_FORMAT, "precision", "32");
-    if (!reader->encoding.single && !field_is(records, ILDG_FORMAT, "precision", "64"))
-        return bad_record(reader, ILDG_FORMAT, "a precision of 32 or 64", error);
     reader->encoding.two_rows = field_is(records, ILDG_FORMAT, "rows", "2");
-    return reader_set_lattice(reader, extents, error);
+    return read_precision(reader, records, ILDG_FORMAT, error) &&
+           reader_set_lattice(reader, extents, error);
 }
 
 static bool read_scidac_format(GaugeReader *reader, const Records *records, Error *error) {
@@ -185,10 +195,8 @@ static bool read_scidac_format(GaugeReader *reader, const Records *records, Erro
     if (field(records, PRIVATE_FILE, "volfmt") && !field_is(records, PRIVATE_FILE, "volfmt", "0"))
         return input_fail(&reader->input, error,
                           "it is one part of a field in several files: join them with QIO first");
-    reader->encoding.single = field_is(records, PRIVATE_RECORD, "precision", "F");
-    if (!reader->encoding.single && !field_is(records, PRIVATE_RECORD, "precision", "D"))
-        return bad_record(reader, PRIVATE_RECORD, "a precision of F or D", error);
-    return reader_set_lattice(reader, extents, error);
+    return read_precision(reader, records, PRIVATE_RECORD, error) &&
+           reader_set_lattice(reader, extents, error);
 }
 
 // The precision follows from the size of the links.
