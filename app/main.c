@@ -14,7 +14,7 @@ static const Command *const commands[] = {
 
     // &measure_command,
 
-    // &analyze_command,
+    &analyze_command,
 
     &convert_command,
 

@@ -46,8 +46,8 @@ static json_t *history_json(const Samples *samples) {
     return replicas;
 }
 
-// [centre, count] for each bin.
-static json_t *histogram_json(const Samples *samples) {
+// [centre, count] for each bin. Bins of values `near_integers` are centred on those.
+static json_t *histogram_json(const Samples *samples, bool near_integers) {
     json_t *bins = json_array();
     double low = 0, high = 0;
     if (samples->count > 0)
@@ -55,6 +55,11 @@ static json_t *histogram_json(const Samples *samples) {
     if (!(low < high) || !isfinite(high - low))
         return bins;
     size_t count = (size_t)fmin(MAX_BINS, ceil(sqrt((double)samples->count)));
+    if (near_integers && high - low < 10 * MAX_BINS) {
+        low = round(low) - 0.5;
+        high = round(high) + 0.5;
+        count = (size_t)(high - low) * (high - low < MAX_BINS / 3.0 ? 3 : 1);
+    }
     gsl_histogram *histogram = gsl_histogram_calloc(count);
     for (int64_t i = 0; i < samples->count; i++) {
         double position = (samples->values[i] - low) / (high - low) * (double)count;
@@ -74,7 +79,7 @@ static json_t *autocorrelation_json(const Samples *samples, const Estimate *esti
     int64_t lags = 2 * estimate->window + 8;
     if (lags > samples->count)
         lags = samples->count;
-    if (lags < 2)
+    if (!(estimate->error > 0))
         return points;
     double *rho = allocate(lags, sizeof(double));
     autocorrelation(samples, 0, lags, rho);
@@ -91,7 +96,8 @@ static json_t *plots_json(const Ensemble *ensemble, const Quantity *quantity) {
     Samples whole = ensemble_samples(ensemble, primary, WITH_THERMALISATION);
     Samples kept = ensemble_samples(ensemble, primary, AFTER_CUT);
     json_t *plots = json_pack("{so so so so sf}", "name", json_text(quantity->name), "history",
-                              history_json(&whole), "histogram", histogram_json(&kept),
+                              history_json(&whole), "histogram",
+                              histogram_json(&kept, strcmp(quantity->name, "charge") == 0),
                               "autocorrelation", autocorrelation_json(&kept, estimate), "window",
                               (double)estimate->window * estimate->spacing);
     samples_free(&kept);

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const double PULL_LIMIT = 4;
+static const double PULL_LIMIT = 4, DRIFT_LIMIT = 3.3;
 // Below this length, in units of tau_int, an error is uncertain by a third and tends to be low.
 static const double MINIMUM_LENGTH = 50;
 enum { MINIMUM_SAMPLES = 16 };
@@ -98,27 +98,30 @@ typedef struct {
     int64_t trajectory;
 } Worst;
 
-// The first quarter against the last half. A drift inflates the error of the part that has it, so
-// both take their noise from the last half.
+// The first quarter, sixteenth, ... against the last half. A drift inflates the error of the part
+// that has it, so both take their noise from the last half. Of the parts that fail, the longest is
+// the worst, since it says where to cut.
 static void find_drift(const Samples *samples, int r, Worst candidate, Worst *worst) {
     int64_t first = samples->first[r], count = samples->first[r + 1] - first;
-    if (count < 2 * MINIMUM_SAMPLES)
+    if (count < MINIMUM_SAMPLES)
         return;
-    Samples early = samples_range(samples, first, first + count / 4);
     Samples late = samples_range(samples, first + count / 2, first + count);
     Estimate settled = gamma_method(&late, 0);
-    double error = settled.error * sqrt(1 + (double)late.count / (double)early.count);
-    double ratio = fabs(samples_mean(&early, 0) - settled.mean) / error;
-    if (error > 0) {
+    for (int64_t length = count / 4; length >= 2 && settled.error > 0; length /= 4) {
+        Samples early = samples_range(samples, first, first + length);
+        double error = settled.error * sqrt(1 + (double)late.count / (double)length);
+        double ratio = fabs(samples_mean(&early, 0) - settled.mean) / error;
         // As a Gaussian pull, since the error of a short series is itself noisy.
         double chance = gsl_cdf_tdist_Q(ratio, degrees_of_freedom(&settled));
         candidate.pull = fmin(ratio, gsl_cdf_ugaussian_Qinv(chance));
-        candidate.trajectory = early.trajectory[early.count - 1];
-        if (candidate.pull >= worst->pull)
+        candidate.trajectory = early.trajectory[length - 1];
+        if (worst->pull > DRIFT_LIMIT
+                ? candidate.pull > DRIFT_LIMIT && candidate.trajectory > worst->trajectory
+                : candidate.pull >= worst->pull)
             *worst = candidate;
+        samples_free(&early);
     }
     samples_free(&late);
-    samples_free(&early);
 }
 
 // Each replica against the others, with the noise that the replicas show within themselves.
@@ -160,8 +163,7 @@ static void check_equilibrium(json_t *checks, const Ensemble *ensemble,
             find_outlier(ensemble, &samples, name, &outlier);
         samples_free(&samples);
     }
-    const double drift_limit = 3.3;
-    if (drift.name && drift.pull > drift_limit)
+    if (drift.name && drift.pull > DRIFT_LIMIT)
         verdict(checks, "drift", false,
                 "%s still drifts after the cut in %s, by %.1f standard deviations: try "
                 "--thermalisation %" PRId64,
@@ -205,7 +207,7 @@ static void check_fits(json_t *checks, const Quantities *quantities) {
     }
 }
 
-// Says so if rows after the cut had to be left out, unless an earlier name has shown it.
+// Names the first measurement of which rows after the cut had to be left out.
 static void check_omissions(json_t *checks, const Ensemble *ensemble,
                             const Quantities *quantities) {
     for (int i = 0; i < ensemble->primary_count; i++) {

@@ -106,16 +106,16 @@ function drawHistories() {
       pointRadius: pairs.length < 2 ? 3 : 0,
       segment: { borderColor: (step) => (step.p0.parsed.x <= summary.runs[r].thermalisation ? GREY : undefined) },
     }));
-    addChart(row, "wide", lines, axis("trajectory", { bounds: "data" }), axis(plot.name, historyRange(plot)));
+    addChart(row, "wide", lines, axis("trajectory"), axis(plot.name, historyRange(plot)));
     if (plot.histogram.length) {
       const bars = { type: "bar", data: points(plot.histogram), backgroundColor: COLOURS[0],
                      barPercentage: 1, categoryPercentage: 1 };
-      addChart(row, "", [bars], axis(plot.name, { grid: { offset: false } }), axis("samples"));
+      addChart(row, "", [bars], axis(plot.name, { offset: false, grid: { offset: false } }), axis("samples"));
     }
     if (plot.autocorrelation.length) {
       const window = curve([[plot.window, 0], [plot.window, 1]], COLOURS[1], { borderDash: [4, 4] });
       addChart(row, "", [curve(plot.autocorrelation, COLOURS[0], { borderWidth: 2 }), window],
-               axis("lag in trajectories", { bounds: "data" }), axis("autocorrelation"));
+               axis("lag in trajectories"), axis("autocorrelation"));
     }
   }
 }
@@ -134,7 +134,7 @@ function drawMasses() {
     const row = add(main, "div", "", "plots");
     const distance = () => axis(name.startsWith("screening_") ? "z" : "t", { ticks: { precision: 0 }, offset: true });
     addChart(row, "tall", withBars(triples(summary.arrays[name]), COLOURS[0]), distance(),
-             axis("correlator", { type: "logarithmic", ticks: { maxTicksLimit: 8, format: { notation: "scientific" } } }));
+             axis("correlator", { type: "logarithmic", ticks: { maxTicksLimit: 8, callback: (value) => value.toExponential(0) } }));
     const effective = summary.arrays[name.replace("pion/", "effective_mass/")];
     const fit = summary.observables[name.replace("pion/", "pion_mass/")];
     const band = fit ? withBand(fit.fit_range.map((t) => [t, fit.mean, fit.error]), COLOURS[1], "fit") : [];
