@@ -47,7 +47,7 @@ void main() {
     int parts = int(reach / LARGEST_PART) + 1;
     if (parts > 1)
         x = scale(reach / (size * parts), x);
-    Exponential e = exponential(x);
+    Exponential e = exponential(x, float(LARGEST_PART));
     Complex factors[SHEARS] = shear_factors(evaluate(e, e.value));
 
     Matrix u = scale(two_to(LINK_BITS), load_su3(args.links.along[ROW], site.position));

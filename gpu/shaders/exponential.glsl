@@ -13,7 +13,9 @@ Quadratic times_x(Quadratic q, real t, Complex d) {
     return Quadratic(Complex[3](mul(d, q.f[2]), fma(Complex(t), q.f[2], q.f[0]), q.f[1]));
 }
 
-Exponential exponential(Matrix x) {
+// `bound` is on X's eigenvalues and sets the number of terms. Keep it the same in every thread:
+// lavapipe 22.3 miscompiles this loop otherwise.
+Exponential exponential(Matrix x, float bound) {
     Exponential e;
     e.x = x;
     e.square = mul(x, x);
@@ -24,7 +26,7 @@ Exponential exponential(Matrix x) {
     real coefficient = two_to(-100);
     e.by_t = e.by_d = e.value = Quadratic(zero_vector().e);
     e.value.f[0].x = coefficient;
-    int terms = 13 + int(5 * min(sqrt(float(-2 * t)), 6.5));
+    int terms = 13 + int(5 * min(bound, 6.5));
     ROLLED for (int k = terms; k > 0; k--) {
         coefficient *= k;
         e.by_t = times_x(e.by_t, t, d);

@@ -17,7 +17,8 @@ void main() {
     real rho = real(args.parameter);
     Matrix u = load_matrix(args.links.along[ROW], here);
     Matrix staples = load_matrix(args.other.along[ROW], here);
-    Exponential e = exponential(scale(rho, traceless_antihermitian(mul(staples, dagger(u)))));
+    Matrix x = scale(rho, traceless_antihermitian(mul(staples, dagger(u))));
+    Exponential e = exponential(x, 8 * abs(float(rho))); // six loops, each at most 4/3
     if (BACKWARD == 0) {
         store_matrix(args.other.along[ROW], here, mul(evaluate(e, e.value), u));
         return;
