@@ -2,6 +2,7 @@
 
 #include "gpu/gpu.h"
 #include "validation/reference.h"
+#include "validation/reference/matrix.h"
 
 #include <stdlib.h>
 
@@ -57,15 +58,27 @@ Noise test_noise(uint64_t seed) {
     return (Noise){.key = seed, .purpose = PURPOSE_TEST};
 }
 
-void set_rough_links(Backend *backend, uint64_t seed, double roughness) {
-    int64_t volume = lattice_volume(&backend->lattice);
+Matrix diagonal_link(double a, double b) {
+    return (Matrix){{{cexp(I * a), 0, 0}, {0, cexp(I * b), 0}, {0, 0, cexp(-I * (a + b))}}};
+}
+
+void set_links(Backend *backend, LinkRule *rule, const void *context) {
+    const Lattice *lattice = &backend->lattice;
+    int64_t volume = lattice_volume(lattice);
     Matrix *links = allocate(DIMENSIONS * volume, sizeof *links);
     for (int64_t link = 0; link < DIMENSIONS * volume; link++)
-        for (int i = 0; i < COLOURS; i++)
-            links[link].e[i][i] = 1;
+        links[link] = rule(lattice, site_at(lattice, link / DIMENSIONS), (int)(link % DIMENSIONS), context);
     backend->write_links(backend, 0, volume, links);
     free(links);
+}
 
+static Matrix unit_link(const Lattice *lattice, Site site, int mu, const void *context) {
+    (void)lattice, (void)site, (void)mu, (void)context;
+    return IDENTITY;
+}
+
+void set_rough_links(Backend *backend, uint64_t seed, double roughness) {
+    set_links(backend, unit_link, NULL);
     Momenta *p = backend->new_momenta(backend);
     backend->draw_momenta(backend, p, test_noise(seed));
     backend->drift(backend, p, roughness);
@@ -86,4 +99,70 @@ Matrix *copy_of_links(Backend *backend) {
     Matrix *links = allocate(DIMENSIONS * volume, sizeof *links);
     backend->read_links(backend, 0, volume, links);
     return links;
+}
+
+typedef struct {
+    Matrix *links;
+    uint64_t seed;
+} Transformation;
+
+static Matrix random_rotation(uint64_t seed, int64_t site) {
+    Matrix m;
+    for (int i = 0; i < COLOURS * COLOURS; i++) {
+        uint32_t words[4];
+        noise_words(test_noise(seed), site, 100 + i, words);
+        m.e[i / COLOURS][i % COLOURS] = (words[0] - 0x1p31) + I * (words[1] - 0x1p31);
+    }
+    return project_su3(project_su3(m));
+}
+
+static Matrix transformed_link(const Lattice *lattice, Site site, int mu, const void *context) {
+    const Transformation *t = context;
+    int64_t index = site_index(lattice, site);
+    Matrix here = random_rotation(t->seed, index);
+    Matrix there = random_rotation(t->seed, site_index(lattice, site_shift(lattice, site, mu, 1)));
+    Matrix link = mul(&here, &t->links[DIMENSIONS * index + mu]);
+    return mul_adj(&link, &there);
+}
+
+void transform_gauge(Backend *backend, uint64_t seed) {
+    Transformation transformation = {copy_of_links(backend), seed};
+    set_links(backend, transformed_link, &transformation);
+    free(transformation.links);
+}
+
+const Smearing ONE_LINK = {.kind = SMEARING_NONE}, HISQ = {.kind = SMEARING_HISQ};
+const Smearing TWO_STOUT = {.kind = SMEARING_STOUT, .stout_steps = 2, .stout_rho = 0.15};
+
+Theory one_flavour(Smearing smearing, double mass) {
+    return (Theory){.beta = 5.5,
+                    .smearing = smearing,
+                    .flavour_count = 1,
+                    .flavours = {{.name = "q", .count = 2, .mass = mass}}};
+}
+
+Results measured(Backend *backend, const Theory *theory, MeasureSettings settings) {
+    Results results = {0};
+    Error error = {0};
+    if (!measure_check(&settings, theory, &backend->lattice, &error) ||
+        !measure(backend, theory, &settings, 1, 1, &results, &error))
+        fail_msg("%s", error.message);
+    return results;
+}
+
+const double *values_of(const Results *results, const char *name) {
+    const Result *result = results_find(results, name);
+    if (!result)
+        fail_msg("nothing named %s was measured", name);
+    return result ? result->values : NULL;
+}
+
+static Matrix striped_link(const Lattice *lattice, Site site, int mu, const void *stripe) {
+    (void)lattice;
+    return mu == 0 && site.x[1] % 2 ? *(const Matrix *)stripe : IDENTITY;
+}
+
+void set_striped_links(Backend *backend, double a, double b) {
+    Matrix stripe = diagonal_link(a, b);
+    set_links(backend, striped_link, &stripe);
 }

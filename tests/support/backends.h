@@ -1,7 +1,7 @@
 // One test body for both back ends, and fields to run it on.
 #pragma once
 
-#include "physics/backend.h"
+#include "physics/measure.h"
 #include "tests/support/check.h"
 
 typedef enum { ON_REFERENCE, ON_GPU } BackendKind;
@@ -37,3 +37,25 @@ QuarkField *random_quark(Backend *backend, Parity parity, uint64_t seed);
 
 // All links, four a site, for free().
 Matrix *copy_of_links(Backend *backend);
+
+// The link diag(exp(i a), exp(i b), exp(-i (a + b))).
+Matrix diagonal_link(double a, double b);
+
+// Sets every link to what `rule` returns for it.
+typedef Matrix LinkRule(const Lattice *lattice, Site site, int mu, const void *context);
+void set_links(Backend *backend, LinkRule *rule, const void *context);
+
+// U_mu(x) -> g(x) U_mu(x) g(x + mu)^dag, with random g that depend on the seed alone.
+void transform_gauge(Backend *backend, uint64_t seed);
+
+// One flavour, named "q", and a Wilson gauge action.
+Theory one_flavour(Smearing smearing, double mass);
+extern const Smearing ONE_LINK, TWO_STOUT, HISQ;
+
+// These fail the test unless the measurement succeeds, and has an array of that name.
+Results measured(Backend *backend, const Theory *theory, MeasureSettings settings);
+const double *values_of(const Results *results, const char *name);
+
+// The x links at odd y are diagonal_link(a, b), and all others 1. HISQ's first level averages the y
+// links to the singular values cos^2(a / 2) and so on: nearly singular for an angle near pi.
+void set_striped_links(Backend *backend, double a, double b);

@@ -98,7 +98,7 @@ static void assert_quark_force(Backend *backend, Smearing smearing) {
 static void one_link_force(void **state) {
     Backend *backend = test_backend(state, LATTICE);
     set_rough_links(backend, 2, 0.35);
-    assert_quark_force(backend, (Smearing){0});
+    assert_quark_force(backend, ONE_LINK);
 }
 
 static void stout_force(void **state) {
@@ -111,7 +111,7 @@ static void stout_force(void **state) {
 static void hisq_force(void **state) {
     Backend *backend = test_backend(state, LATTICE);
     set_rough_links(backend, 4, 0.35);
-    assert_quark_force(backend, (Smearing){.kind = SMEARING_HISQ});
+    assert_quark_force(backend, HISQ);
 }
 
 // Closed formulas for the exponential and the projection divide by differences of eigenvalues,
@@ -121,10 +121,41 @@ static void smeared_forces_on_degenerate_links(void **state) {
     const double roughness[] = {0, 1e-6};
     for (int i = 0; i < COUNT_OF(roughness); i++) {
         set_rough_links(backend, 5, roughness[i]);
-        assert_quark_force(backend, (Smearing){.kind = SMEARING_HISQ});
+        assert_quark_force(backend, HISQ);
         assert_quark_force(backend,
                            (Smearing){SMEARING_STOUT, .stout_steps = 1, .stout_rho = 0.15});
     }
+}
+
+static double filtered_force_norm(Backend *backend, double filter, int64_t *filtered_links) {
+    QuarkField *source = random_quark(backend, EVEN, 3);
+    Dirac dirac = {.smearing = {.kind = SMEARING_HISQ, .force_filter = filter}};
+    Solve solve = {dirac, &FUNCTION, source, .max_iterations = 1000, .step = 1e-3};
+    Momenta *p = kicked(backend, &(Action){.solves = &solve, .count = 1});
+    double norm = sqrt(backend->kinetic_energy(backend, p));
+    *filtered_links = backend->take_counters(backend).filtered_links;
+    backend->free_momenta(backend, p);
+    backend->free_quark(backend, source);
+    return norm;
+}
+
+static void filter_acts_on_singular_links_alone(void **state) {
+    Backend *backend = test_backend(state, LATTICE);
+    const double filter = 5e-5, singular_value = 1e-4;
+    int64_t count = 0;
+    set_rough_links(backend, 6, 0.35);
+    double exact = filtered_force_norm(backend, 0, &count);
+    assert_near(filtered_force_norm(backend, filter, &count), exact, 0);
+    assert_int_equal(count, 0);
+
+    // The force is all spike, which goes as 1 / s. Every y link has one.
+    set_striped_links(backend, 2 * acos(sqrt(singular_value)), -1);
+    transform_gauge(backend, 7);
+    exact = filtered_force_norm(backend, 0, &count);
+    assert_int_equal(count, 0);
+    double damping = singular_value / sqrt(singular_value * singular_value + filter);
+    assert_near(filtered_force_norm(backend, filter, &count) / exact, damping, 0.01 * damping);
+    assert_int_equal(count, lattice_volume(&LATTICE));
 }
 
 int main(void) {
@@ -134,6 +165,7 @@ int main(void) {
         on_both_backends(stout_force),
         on_both_backends(hisq_force),
         on_both_backends(smeared_forces_on_degenerate_links),
+        on_both_backends(filter_acts_on_singular_links_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
