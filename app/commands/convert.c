@@ -1,7 +1,6 @@
 #include "app/command.h"
 #include "app/output.h"
 #include "app/storage/gauge.h"
-#include "physics/interrupt.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -74,14 +73,15 @@ static bool read_options(const Arguments *arguments, GaugeHeader *header, Error 
     return !problem || error_set(error, STATUS_BAD_INPUT, "%s", problem);
 }
 
+static volatile sig_atomic_t caught_signal;
+
 static void on_signal(int number) {
-    (void)number;
-    interrupt_set(true);
+    caught_signal = number;
 }
 
 static bool pass_on(void *writer, int64_t first, int64_t count, const Matrix *links, Error *error) {
     (void)first;
-    if (interrupted())
+    if (caught_signal)
         return error_set(error, STATUS_STOPPED, "interrupted: nothing was written");
     return gauge_append(writer, count, links, error);
 }

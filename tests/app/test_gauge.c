@@ -48,7 +48,7 @@ static void every_format_returns_the_field(void **state) {
         {{.format = GAUGE_MILC}, 2e-7},
     };
     Backend *original = rough_field(UNEVEN), *copy = open_backend(ON_REFERENCE, UNEVEN);
-    uint64_t checksums[COUNT_OF(cases)];
+    uint64_t checksums[COUNT_OF(cases)] = {0};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         GaugeHeader header = cases[i].header;
         header.trajectory = 5000000000;

@@ -55,7 +55,7 @@ static int64_t checked_rows(const char *folder) {
         assert_true(observables_column(read, "plaquette")->values[n - 1] == plaquette_of(n));
         assert_true(observables_column(read, "polyakov")->values[2 * n - 1] == -(double)n);
         assert_true(observables_column(read, "accepted")->values[n - 1] == (n % 3 != 0));
-        assert_true(n >= 3 ? solver->values[n - 1] == (double)n
+        assert_true(n >= 3 ? solver && solver->values[n - 1] == (double)n
                            : !solver || isnan(solver->values[n - 1]));
     }
     int64_t next = 2;
