@@ -62,10 +62,11 @@ static void compare_hops(const Quarks *q) {
     }
 }
 
-static Solve run_solve(Quarks *q, int side, Precision precision) {
+// A back end may take one route for the separate solutions and another for their sum alone.
+static Solve run_solve(Quarks *q, int side, Precision precision, bool separately) {
     Solve solve = solve_on(q, side, precision);
     solve.result = q->result[side];
-    solve.solutions = q->solutions[side];
+    solve.solutions = separately ? q->solutions[side] : NULL;
     twin(q->twins, side)->solve(twin(q->twins, side), &solve, 1, precision);
     return solve;
 }
@@ -92,10 +93,10 @@ static double batch_difference(const Quarks *q, const Solve *alone, Precision pr
 
 static void compare_solves(Quarks *q) {
     Twins *twins = q->twins;
-    Solve exact = run_solve(q, REFERENCE, PRECISION_FULL);
+    Solve exact = run_solve(q, REFERENCE, PRECISION_FULL, true);
     for (Precision precision = PRECISION_FORCE; precision <= PRECISION_FULL; precision++) {
         const char *word = PRECISION_WORDS[precision];
-        Solve solve = run_solve(q, DEVICE, precision);
+        Solve solve = run_solve(q, DEVICE, precision, true);
         double limit = solve_limit(precision);
         twins_check(twins, !solve.converged + !exact.converged, 0, "solver: unconverged, %s%s",
                     word, q->label);
@@ -103,6 +104,7 @@ static void compare_solves(Quarks *q) {
             twins_check(
                 twins, quark_difference(twins, q->solutions[DEVICE][i], q->solutions[REFERENCE][i]),
                 limit, "solver: shift %g, %s%s", solve.function->poles[i].shift, word, q->label);
+        solve = run_solve(q, DEVICE, precision, false);
         twins_check(twins, quark_difference(twins, solve.result, exact.result), limit,
                     "solver: sum of the poles, %s%s", word, q->label);
         twins_check(twins, fabs(solve.form / exact.form - 1),

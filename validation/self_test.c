@@ -8,7 +8,7 @@
 const Lattice SELF_TEST_LATTICE = {{4, 6, 4, 4}};
 
 bool self_test(Backend *device, const Theory *theory, Error *error) {
-    Twins twins = {.device = device, .key = 1};
+    Twins twins = {.device = device, .key = 0x0123456789abcdef};
     twins.reference = reference_backend_create(&device->lattice, error);
     if (!twins.reference)
         return false;
