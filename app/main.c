@@ -10,7 +10,7 @@ static const Command *const commands[] = {
     // &resume_command,
     // &check_command,
 
-    // &compare_command,
+    &compare_command,
 
     // &measure_command,
 
