@@ -25,12 +25,11 @@ static void build_links(Gpu *gpu, QuarkLinks *links, const Tape *tape) {
         Tape own = tape_record(gpu, &links->dirac.smearing, links->precision, false);
         steps->build(gpu, &own, links);
         tape_free(gpu, &own);
-    } else if (links->precision == PRECISION_FULL) {
+    } else if (links->route.one_hop == FORMAT_GAUGE) {
         links->one_hop = gpu->links;
-        links->borrowed = true;
     } else {
         links->one_hop =
-            convert_links(gpu, gpu->links, FORMAT_GAUGE, FORMAT_PACKED_SU3, links->precision);
+            convert_links(gpu, gpu->links, FORMAT_GAUGE, links->route.one_hop, links->precision);
     }
 }
 
@@ -39,11 +38,14 @@ Hop hop_prepare(Gpu *gpu, const Dirac *dirac, Precision precision, const Tape *t
     links->dirac.imaginary_mu = dirac->imaginary_mu;
     if (!links->built || links->precision != precision || !dirac_equal(&links->dirac, dirac)) {
         forget_quark_links(gpu);
-        *links = (QuarkLinks){.dirac = *dirac, .precision = precision, .built = true};
+        *links = (QuarkLinks){.dirac = *dirac,
+                              .precision = precision,
+                              .route = route_links(&dirac->smearing, precision),
+                              .built = true};
         build_links(gpu, links, tape);
     }
     return (Hop){.precision = precision,
-                 .naik = links->three_hop.along[0] != 0,
+                 .naik = links->route.naik,
                  .args = {links->one_hop, links->three_hop, hop_weights(dirac)}};
 }
 

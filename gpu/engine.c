@@ -62,7 +62,7 @@ static bool size_heap(Gpu *gpu, GpuOptions options) {
     if (options.memory_limit > 0 && options.memory_limit < limit)
         limit = options.memory_limit;
 
-    int64_t direction = link_bytes(FORMAT_MATRIX, PRECISION_FULL) * padded_volume(lattice);
+    int64_t direction = gpu_allocation_needed(lattice);
     if (direction > largest)
         return error_set(gpu->context.error, STATUS_BAD_INPUT,
                          "this lattice needs blocks of %" PRId64 " bytes of memory, and %s allows "

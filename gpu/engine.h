@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/gpu.h"
+#include "gpu/routes.h"
 #include "gpu/shaders/interface.h"
 #include "gpu/vulkan/heap.h"
 #include "gpu/vulkan/stream.h"
@@ -24,9 +25,9 @@ struct QuarkField {
 typedef struct {
     Dirac dirac; // whose imaginary_mu does not matter
     Precision precision;
+    Route route;
     Field one_hop, three_hop;
     bool built;
-    bool borrowed; // one_hop is the gauge field itself
 } QuarkLinks;
 
 enum { STAGING_BYTES = 16 << 20, GAUGE_BYTES = 96, MOMENTUM_BYTES = 64 };

@@ -5,21 +5,11 @@ static int64_t larger(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-// Bytes a site, like the functions below.
-static int64_t quark_link_bytes(const SmearingSteps *steps, Precision precision) {
-    bool full = precision == PRECISION_FULL;
-    if (steps && steps->naik)
-        return DIMENSIONS * (link_bytes(full ? FORMAT_MATRIX : FORMAT_PACKED_MATRIX, precision) +
-                             link_bytes(full ? FORMAT_U3 : FORMAT_PACKED_U3, precision));
-    if (!steps && full)
-        return 0;
-    return DIMENSIONS * link_bytes(full ? FORMAT_SU3 : FORMAT_PACKED_SU3, precision);
-}
-
+// For each site.
 static int64_t solve_bytes(const Workload *work, Precision precision, bool for_force) {
     const SmearingSteps *steps = smearing_steps(&work->smearing);
     int poles = for_force ? work->force_poles : work->full_poles;
-    int64_t solving = quark_link_bytes(steps, precision) +
+    int64_t solving = DIMENSIONS * route_bytes(&work->smearing, precision) +
                       solver_vectors(poles, for_force) * vector_bytes(precision) / 2;
     if (!steps)
         return solving;
@@ -43,4 +33,8 @@ int64_t gpu_bytes_needed(const Workload *work) {
             bytes = (held + working) * padded_volume(&work->lattice);
     int64_t slabs = (bytes + slab - 1) / slab + 1; // one more for the gaps between fields
     return slabs * slab + fixed_bytes(&work->lattice);
+}
+
+int64_t gpu_allocation_needed(const Lattice *lattice) {
+    return link_bytes(FORMAT_MATRIX, PRECISION_FULL) * padded_volume(lattice);
 }

@@ -3,6 +3,8 @@
 
 #include "physics/backend.h"
 
+#include <stdio.h>
+
 enum { MAX_GPUS = 32 };
 
 typedef struct {
@@ -37,6 +39,12 @@ Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *e
 
 // The device memory in which that work runs. More is used, if it is free, to batch solves.
 int64_t gpu_bytes_needed(const Workload *workload);
+
+// The largest single piece of that memory.
+int64_t gpu_allocation_needed(const Lattice *lattice);
+
+// The arithmetic and the formats that the work would use, and why, as indented lines of text.
+void gpu_describe_routes(const Workload *workload, FILE *out);
 
 // The device memory that a back end from gpu_backend_create() has taken so far.
 int64_t gpu_bytes_used(const Backend *backend);

@@ -118,18 +118,16 @@ static Field advance(Gpu *gpu, const Tape *tape, int from) {
 }
 
 static void build(Gpu *gpu, const Tape *tape, QuarkLinks *links) {
-    bool packed = tape->precision == PRECISION_FORCE;
     Paths paths = SECOND_LEVEL;
     paths.c1 += links->dirac.naik_epsilon / 8;
     links->one_hop = path_sum(gpu, tape, tape->levels[LEVEL_W], paths);
-    if (packed) {
+    if (links->route.one_hop != FORMAT_MATRIX) {
         Field sum = links->one_hop;
         links->one_hop =
-            convert_links(gpu, sum, FORMAT_MATRIX, FORMAT_PACKED_MATRIX, tape->precision);
+            convert_links(gpu, sum, FORMAT_MATRIX, links->route.one_hop, tape->precision);
         give_back_field(gpu, &sum);
     }
-    links->three_hop =
-        take_field(gpu, link_bytes(packed ? FORMAT_PACKED_U3 : FORMAT_U3, tape->precision));
+    links->three_hop = take_field(gpu, link_bytes(links->route.three_hop, tape->precision));
     SmearArgs args = {.links = tape->levels[LEVEL_W], .other = links->three_hop};
     LAUNCH_SITES(gpu, KERNEL(naik, tape->precision), args);
 }

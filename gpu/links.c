@@ -11,7 +11,7 @@ Field convert_links(Gpu *gpu, Field from, int from_format, int to_format, Precis
 }
 
 void forget_quark_links(Gpu *gpu) {
-    if (!gpu->quark_links.borrowed)
+    if (gpu->quark_links.route.one_hop != FORMAT_GAUGE)
         give_back_field(gpu, &gpu->quark_links.one_hop);
     give_back_field(gpu, &gpu->quark_links.three_hop);
     gpu->quark_links = (QuarkLinks){0};

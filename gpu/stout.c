@@ -36,9 +36,8 @@ static Field advance(Gpu *gpu, const Tape *tape, int from) {
 }
 
 static void build(Gpu *gpu, const Tape *tape, QuarkLinks *links) {
-    int format = tape->precision == PRECISION_FULL ? FORMAT_SU3 : FORMAT_PACKED_SU3;
-    links->one_hop = convert_links(gpu, tape->levels[tape->level_count - 1], FORMAT_MATRIX, format,
-                                   tape->precision);
+    links->one_hop = convert_links(gpu, tape->levels[tape->level_count - 1], FORMAT_MATRIX,
+                                   links->route.one_hop, tape->precision);
 }
 
 static Field pull_back(Gpu *gpu, Tape *tape, Derivatives derivatives) {
