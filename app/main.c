@@ -18,8 +18,8 @@ static const Command *const commands[] = {
 
     &convert_command,
 
-    // &bench_command,
-    // &devices_command,
+    &bench_command,
+    &devices_command,
     NULL,
 };
 

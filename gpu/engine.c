@@ -29,7 +29,7 @@ static int64_t scratch_bytes(const Lattice *lattice) {
     int longest = 0;
     for (int mu = 0; mu < DIMENSIONS; mu++)
         longest = lattice->extent[mu] > longest ? lattice->extent[mu] : longest;
-    return COUNTER_BYTES + MAX_BATCH * SOLVE_STATE_BYTES + (int64_t)8 * longest * SUM_BYTES;
+    return COUNTER_BYTES + MAX_BATCH * SOLVE_STATE_BYTES + (int64_t)16 * longest * SUM_BYTES;
 }
 
 int64_t fixed_bytes(const Lattice *lattice) {

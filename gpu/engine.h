@@ -42,7 +42,7 @@ typedef struct {
     Buffer scratch; // see the addresses below
     Buffer staging; // in host memory, for transfers
     Buffer reports; // in host memory: a SolveReport for each place in a batch
-    Address sums;   // room for eight sums a slice of the longest extent
+    Address sums;   // room for 16 sums a slice of the longest extent
     Address states; // SOLVE_STATE_BYTES for each place in a batch
     double created; // in seconds
     Field links;

@@ -77,12 +77,18 @@ static void slice_norms(Backend *backend, const QuarkField *a, int axis, double 
     int count = 8 * backend->lattice.extent[axis];
     int64_t groups = (lattice_volume(&backend->lattice) / count + WIDTH - 1) / WIDTH;
     SliceArgs args = {.field = a->address,
-                      .sums = sums_begin(gpu, count),
+                      .sums = sums_begin(gpu, 2 * count),
                       .parity = a->parity,
                       .axis = axis,
                       .groups_per_sum = (uint32_t)groups};
-    LAUNCH(gpu, KERNEL(slice_norms, PRECISION_FULL, .width = WIDTH), count * groups * WIDTH, args);
+    args.units = args.sums + count * sizeof(int64_t[SUM_LIMBS]);
+    for (int find_units = 1; find_units >= 0; find_units--)
+        LAUNCH(gpu, KERNEL(slice_norms, PRECISION_FULL, .width = WIDTH, .options = {find_units}),
+               count * groups * WIDTH, args);
     sums_read(gpu, count, sums);
+    const double *units = read_bytes(gpu, args.units, count * (int64_t)sizeof(double));
+    for (int i = 0; units && i < count; i++)
+        sums[i] *= units[i];
 }
 
 void gpu_install_quarks(Backend *backend) {

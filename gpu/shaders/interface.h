@@ -151,7 +151,7 @@ STRUCT(DotArgs) {
 };
 
 STRUCT(SliceArgs) {
-    Address field, sums;
+    Address field, sums, units;
     uint32_t parity, axis;
     uint32_t groups_per_sum;
 };

@@ -1,9 +1,13 @@
 #version 460
 // Squared norms by slice and by corner of the hypercube. Each workgroup serves one sum.
+// Correlators fall by many orders, so a first pass finds each sum's largest term, its unit.
 #define ARGS SliceArgs
 #include "kernel.glsl"
 
+#include "maximum.glsl"
 #include "sums.glsl"
+
+OPTION(0) FIND_UNITS = 0;
 
 void main() {
     uint sum = group_index() / args.groups_per_sum;
@@ -22,5 +26,10 @@ void main() {
     Position position = position_at(x);
     if (sum >= 8 * globals.extent[args.axis] || parity_of(position) != args.parity)
         return;
-    add_to_sum(args.sums, sum, rest == 0 ? norm2(load_vector(args.field, position)) : 0);
+    real term = rest == 0 ? norm2(load_vector(args.field, position)) : 0;
+    Address unit = args.units + 8 * sum;
+    if (FIND_UNITS != 0)
+        raise_maximum(unit, term);
+    else
+        add_to_sum(args.sums, sum, term > 0 ? term / int64BitsToDouble(Integers(unit).at[0]) : 0);
 }
