@@ -155,7 +155,8 @@ static void measure_forces(Chain *chain, const ChainState *state, int64_t trajec
                   tuner_wants_survey(&state->tuner);
     proposal->forces_measured = survey || !state->last_step || trajectory % FORCES_EVERY == 0;
     for (int t = 0; proposal->forces_measured && t < dynamics_term_count(chain->dynamics); t++)
-        trial->forces[t] = dynamics_force_size(chain->dynamics, t);
+        trial->forces[t] =
+            dynamics_force_size(chain->dynamics, t, survey && t ? &trial->rates[t] : NULL);
     if (!survey)
         return;
     Noise noise = {chain->settings.key, (uint32_t)trajectory, PURPOSE_TUNING, 0};

@@ -66,6 +66,7 @@ static const Field TUNER_FIELDS[] = {
     REALS("low_modes", MAX_PROBES, tuner.survey.low_modes, 0),
     REALS("iterations", MAX_PROBES, tuner.survey.iterations, 0),
     REALS("force_strengths", MAX_PROBES, tuner.survey.force_strengths, 0),
+    REALS("force_speeds", MAX_PROBES, tuner.survey.force_speeds, 0),
     NUMBER(ChainState, "surveys", INTEGER, tuner.surveys),
     NUMBER(ChainState, "trajectories", INTEGER, tuner.trajectories),
     NUMBER(ChainState, "sample_count", INTEGER, tuner.sample_count),

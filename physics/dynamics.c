@@ -335,21 +335,28 @@ void dynamics_reverse(Dynamics *d) {
     d->backend->combine_momenta(d->backend, d->momenta, -1, 0, NULL);
 }
 
-// The rms over the links of sqrt(tr p^2), after which it frees the momenta.
-static double take_size(Backend *backend, Momenta *momenta) {
-    double links = DIMENSIONS * (double)lattice_volume(&backend->lattice);
-    double size = sqrt(2 * backend->kinetic_energy(backend, momenta) / links);
-    backend->free_momenta(backend, momenta);
-    return size;
-}
-
 // A step like the integrator's own, so that the kicks which measure a force are not clamped.
 static const double PROBE_STEP = 1.0 / 16;
 
-double dynamics_force_size(Dynamics *d, int term) {
-    Momenta *force = d->backend->new_momenta(d->backend);
+static double size_of_force(Backend *backend, const Momenta *kicked) {
+    double links = DIMENSIONS * (double)lattice_volume(&backend->lattice);
+    return sqrt(2 * backend->kinetic_energy(backend, kicked) / links) / PROBE_STEP;
+}
+
+double dynamics_force_size(Dynamics *d, int term, double *rate) {
+    const double moment = 1.0 / 128;
+    Backend *backend = d->backend;
+    Momenta *force = backend->new_momenta(backend);
     dynamics_kick(d, force, term, PROBE_STEP);
-    return take_size(d->backend, force) / PROBE_STEP;
+    double size = size_of_force(backend, force);
+    if (rate) {
+        backend->drift(backend, d->momenta, moment);
+        dynamics_kick(d, force, term, -PROBE_STEP);
+        backend->drift(backend, d->momenta, -moment);
+        *rate = size_of_force(backend, force) / moment;
+    }
+    backend->free_momenta(backend, force);
+    return size;
 }
 
 static void scale_force_tolerances(Dynamics *d, double factor) {
@@ -370,5 +377,7 @@ double dynamics_force_error(Dynamics *d) {
     scale_force_tolerances(d, 1 / tighter);
     kick(d, difference, &backward);
     scale_force_tolerances(d, tighter);
-    return take_size(d->backend, difference) / PROBE_STEP;
+    double size = size_of_force(d->backend, difference);
+    d->backend->free_momenta(d->backend, difference);
+    return size;
 }

@@ -50,9 +50,10 @@ double dynamics_quark_energy(Dynamics *dynamics);
 // Kicks any momenta with one term's force, as the integrator does.
 void dynamics_kick(Dynamics *dynamics, Momenta *momenta, int term, double step);
 
-// The rms over the links of sqrt(tr F^2): for one term's force, and for the error that the solves'
-// tolerances leave in the quark terms' total force.
-double dynamics_force_size(Dynamics *dynamics, int term);
+// These give the rms over the links of sqrt(tr F^2). First for one term's force and, if `rate` is
+// given, for its derivative along the momenta, which moves the links there and back.
+double dynamics_force_size(Dynamics *dynamics, int term, double *rate);
+// Then for the error that the solves' tolerances leave in the quark terms' total force.
 double dynamics_force_error(Dynamics *dynamics);
 
 // Moves the links and the momenta along one trajectory. On the GPU, dynamics_reverse() and a second

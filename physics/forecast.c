@@ -1,29 +1,37 @@
-// A kick samples a force that oscillates along the trajectory, so a term adds to the variance of dH
-// its squared force times h^2 (h frequency)^(2 order - 2). A quark term's force and frequencies
-// follow from the density of A's eigenvalues, if a link couples all pairs of modes alike. The model
-// needs only to rank plans: the tuner takes its overall scale from the dH that it sees.
+// A level's kicks are a quadrature rule for the integral of dS/dt = F . p, and dH is its error.
+// Take dS/dt as random, with a Gaussian spectrum of some width. The error then has two parts: end
+// terms, which go with the scheme's order, and the power at multiples of the steps' own frequency,
+// which the rule mistakes for a constant. A quark term's force and width follow from the density of
+// A's eigenvalues, if a link couples all pairs of modes alike, and are then scaled to measurements.
 #include "physics/forecast.h"
-
-#include "physics/integrator.h"
 
 #include <math.h>
 
 static const double TOP_MASS = 2, TOP_EIGENVALUE = 3.5, PROBE_TOLERANCE = 2e-5;
 
-// The variance's coefficients, fitted to runs with one term on the coarse level, and the largest
-// step times frequency that leaves a margin to the scheme's instability.
+enum { HARMONICS = 3 };
+
 static const struct {
-    double gauge, quarks, stable;
-} ERRORS[INTEGRATOR_COUNT] = {
-    [INTEGRATOR_LEAPFROG] = {.gauge = 1e-1, .quarks = 1.4e-2, .stable = 1.5},
-    [INTEGRATOR_OMELYAN] = {.gauge = 5e-4, .quarks = 1e-4, .stable = 2.0},
-    [INTEGRATOR_OMF4] = {.gauge = 1e-8, .quarks = 1e-8, .stable = 2.8},
-    [INTEGRATOR_FORCE_GRADIENT] = {.gauge = 1e-5, .quarks = 5e-7, .stable = 2.6},
+    double ends;               // the coefficient of the leading Euler-Maclaurin term
+    double aliases[HARMONICS]; // the rule's response to waves of 1, 2 and 3 periods a step
+    double stable;             // the largest step times frequency, with a margin
+} RULES[INTEGRATOR_COUNT] = {
+    [INTEGRATOR_LEAPFROG] = {1.0 / 12, {1, 1, 1}, 1.5},
+    [INTEGRATOR_OMELYAN] = {0.007, {0.227, 1, 0.227}, 2.0},
+    [INTEGRATOR_OMF4] = {1e-5, {0.04, 0.70, 0.54}, 2.6},
+    [INTEGRATOR_FORCE_GRADIENT] = {1.0 / 2880, {1.0 / 3, 1, 1.0 / 3}, 2.6},
 };
 
-// Over the gauge field's mean squared frequency: its largest, and that at which it shakes the
-// quarks' force.
-static const double GAUGE_TOP = 3, GAUGE_SHAKE = 4;
+// Over the gauge field's mean squared frequency: its largest, the squared width of its own dS/dt,
+// and what it adds to that of the quarks.
+static const double GAUGE_TOP = 3, GAUGE_WIDTH = 4.1, GAUGE_SHAKE = 4.5;
+
+// A quark force's squared relative rate of change is about this floor plus this scale times the
+// mean of the resolvent.
+static const double SPEED_FLOOR = 5, SPEED_SCALE = 15;
+
+// The widths that Forecast tells apart.
+static const double LOWEST_WIDTH = 2, WIDTH_RATIO = 1.2;
 
 // The work of each operation, as milliseconds at 32^4 on a GPU that is bound by its memory.
 typedef struct {
@@ -88,6 +96,7 @@ Survey survey_prior(const Theory *theory, const Lattice *lattice) {
         survey.low_modes[k] = odds / (1 + odds);
         survey.iterations[k] = fmin(3 + 11 / m, pseudofermion_size(lattice));
         survey.force_strengths[k] = smeared ? 1 : 2;
+        survey.force_speeds[k] = 1;
     }
     return survey;
 }
@@ -173,9 +182,11 @@ Model forecast_model(const Theory *theory, const Lattice *lattice, const Survey 
     return model;
 }
 
-// A term's squared force and squared frequency at unit strength, by the lower mode of each pair.
+// A term in the bare model, by the lower mode of each pair.
 typedef struct {
-    double force[SPECTRUM_BINS], frequency[SPECTRUM_BINS];
+    double force[SPECTRUM_BINS];     // squared
+    double speed[SPECTRUM_BINS];     // its relative rate of change, squared
+    double stiffness[SPECTRUM_BINS]; // the squared frequency at which the mode holds the links
 } Response;
 
 static Response response_of(const Model *model, const Term *term) {
@@ -191,61 +202,79 @@ static Response response_of(const Model *model, const Term *term) {
     for (int i = 0; i < SPECTRUM_BINS; i++)
         for (int j = 0; j < SPECTRUM_BINS; j++) {
             double slope = i == j ? f[i] * log_slopes[i] : fabs((f[i] - f[j]) / (x[i] - x[j]));
-            response.frequency[i] += w[j] * slope / f[j];
             response.force[i < j ? i : j] +=
                 term->pseudofermions * w[i] * w[j] * (x[i] + x[j]) * slope * slope / (f[i] * f[j]);
+            response.speed[i] += SPEED_SCALE * w[j] / (x[i] + x[j] + function.low);
+            response.stiffness[i] += w[j] * slope / f[j];
         }
+    for (int i = 0; i < SPECTRUM_BINS; i++)
+        response.speed[i] += SPEED_FLOOR + response.stiffness[i];
     // The determinant's own force, which no number of pseudofermions averages away.
     response.force[SPECTRUM_BINS - 1] += 0.07 * mean * mean;
     return response;
 }
 
-// The mass that stands for a term in the list of strengths.
+// The mass that stands for a term in the lists of strengths and speeds.
 static double central_mass(const Term *term) {
     return sqrt(term->mass * fmin(term->over, fmax(term->mass, TOP_MASS)));
 }
 
+static double log_within_reason(double factor) {
+    return log(fmax(1e-2, fmin(1e2, factor)));
+}
+
 void forecast_calibrate(const Model *model, const MdSettings *plan, const double *forces,
-                        Survey *survey) {
+                        const double *rates, Survey *survey) {
     Term terms[MAX_TERMS];
     int count = terms_of(model->theory, plan, terms);
-    double sums[MAX_PROBES] = {0}, weights[MAX_PROBES] = {0};
+    double strengths[MAX_PROBES] = {0}, speeds[MAX_PROBES] = {0}, weights[MAX_PROBES] = {0};
     for (int t = 0; t < count; t++) {
         Response response = response_of(model, &terms[t]);
-        double shape = 1e-300;
-        for (int i = 0; i < SPECTRUM_BINS; i++)
-            shape += response.force[i];
-        double strength = fmax(1e-2, fmin(1e2, forces[t] * forces[t] / shape));
+        double force = 0, rate = 0;
+        for (int i = 0; i < SPECTRUM_BINS; i++) {
+            force += response.force[i];
+            rate += response.force[i] * response.speed[i];
+        }
+        double strength = forces[t] * forces[t] / force;
+        double speed = rates[t] * rates[t] / (strength * rate);
         for (int k = 0; k < model->mass_count; k++) {
             double weight = 1 / (0.1 + pow(log(model->masses[k] / central_mass(&terms[t])), 4));
-            sums[k] += weight * log(strength);
+            strengths[k] += weight * log_within_reason(strength);
+            speeds[k] += weight * log_within_reason(speed);
             weights[k] += weight;
         }
     }
-    for (int k = 0; k < model->mass_count; k++)
-        survey->force_strengths[k] = exp(sums[k] / weights[k]);
+    for (int k = 0; k < model->mass_count; k++) {
+        survey->force_strengths[k] = exp(strengths[k] / weights[k]);
+        survey->force_speeds[k] = exp(speeds[k] / weights[k]);
+    }
 }
 
-// What the terms of one level add up to.
-typedef struct {
-    double error;     // the variance on a link at a step of 1
-    double frequency; // the highest
-    double cost;      // of a kick
-} Load;
+// Shares a squared force on one link between the two nearest bins.
+static void add_power(const Model *model, double force, double squared_width, double *power) {
+    double place = log(sqrt(squared_width) / LOWEST_WIDTH) / log(WIDTH_RATIO);
+    place = fmax(0, fmin(FREQUENCY_BINS - 1.001, place));
+    int bin = (int)place;
+    force *= DIMENSIONS * (double)lattice_volume(model->lattice);
+    power[bin] += force * (1 + bin - place);
+    power[bin + 1] += force * (place - bin);
+}
 
-static void add_quark_load(const Model *model, const Term *term, int integrator, Load *load) {
+// Returns the highest frequency that must stay stable.
+static double add_quark_power(const Model *model, const Term *term, double *power) {
     Response response = response_of(model, term);
     double strength = at_mass(model, model->survey.force_strengths, central_mass(term));
-    double shake = GAUGE_SHAKE * model->survey.gauge_force / GENERATORS, modes = 0;
+    double speed = at_mass(model, model->survey.force_speeds, central_mass(term));
+    double shake = GAUGE_SHAKE * model->survey.gauge_force / GENERATORS, modes = 0, stiffest = 0;
     for (int i = 0; i < SPECTRUM_BINS; i++) {
-        double own = strength * response.frequency[i], squared = shake + own;
-        load->error += ERRORS[integrator].quarks * strength * response.force[i] * squared *
-                       (SCHEMES[integrator].order == 4 ? squared * squared : 1);
-        // A mode that turns up in one field of ten must not make the steps unstable.
+        add_power(model, strength * response.force[i], shake + 2 * speed * response.speed[i],
+                  power);
+        // A mode that turns up in one field of ten counts.
         modes += model->shares[i] * pseudofermion_size(model->lattice);
         if (modes > 0.1)
-            load->frequency = fmax(load->frequency, sqrt(own));
+            stiffest = fmax(stiffest, strength * response.stiffness[i]);
     }
+    return sqrt(stiffest);
 }
 
 // The cost of solving for the terms on one level, or on all if that is negative. A ladder's terms
@@ -266,61 +295,75 @@ static double solve_cost(const Model *model, const Term *terms, int count, int l
     return cost;
 }
 
-static Load level_load(const Model *model, const MdSettings *plan, const Term *terms, int count,
-                       int level) {
-    int integrator = plan_level(plan, level).integrator;
-    Costs costs = costs_of(model->theory);
-    Load load = {.cost = solve_cost(model, terms, count, level)};
-    if (load.cost > 0)
-        load.cost += costs.smearing;
-    for (int t = 0; t < count; t++)
-        if (terms[t].level == level)
-            add_quark_load(model, &terms[t], integrator, &load);
-    if (plan->gauge_level == level) {
-        double squared = model->survey.gauge_force / GENERATORS;
-        load.error += ERRORS[integrator].gauge * model->survey.gauge_force *
-                      pow(squared, SCHEMES[integrator].order - 1);
-        load.frequency = fmax(load.frequency, sqrt(GAUGE_TOP * squared));
-        load.cost += costs.gauge_force;
-    }
-    return load;
-}
-
 Forecast forecast_plan(const Model *model, const MdSettings *plan) {
     Term terms[MAX_TERMS];
     int count = terms_of(model->theory, plan, terms);
     Costs costs = costs_of(model->theory);
-    double links = DIMENSIONS * (double)lattice_volume(model->lattice);
-    double gauge_frequency = sqrt(GAUGE_TOP * model->survey.gauge_force / GENERATORS);
-    Forecast forecast = {.fixed_cost = ACTION_SOLVES * solve_cost(model, terms, count, -1)};
-
-    double h = plan->length, steps = 1; // this level's, if there were one outer step
+    Forecast forecast = {.length = plan->length,
+                         .level_count = plan->level_count + 1,
+                         .fixed_cost = ACTION_SOLVES * solve_cost(model, terms, count, -1)};
+    double step = plan->length, steps = 1; // this level's, if there were one outer step
     for (int l = 0; l <= plan->level_count; l++) {
         Level level = plan_level(plan, l);
         const Scheme *scheme = &SCHEMES[level.integrator];
-        h /= l ? level.steps : 1;
+        step /= l ? level.steps : 1;
         steps *= l ? level.steps : 1;
-        Load load = level_load(model, plan, terms, count, l);
-        *(scheme->order == 2 ? &forecast.second_order : &forecast.fourth_order) +=
-            links * load.error * pow(h, 2 * scheme->order);
-        forecast.fixed_cost += load.cost;
-        forecast.step_cost += steps * scheme->drifts * load.cost;
-        if (scheme->gradient != 0)
-            forecast.step_cost += steps * (load.cost + 2 * costs.drift);
+        forecast.levels[l].integrator = level.integrator;
+        forecast.levels[l].step = step;
 
-        double longest = scheme->drift[scheme->drifts / 2];
-        // Kicks that come half a period apart resonate with the gauge field.
-        double stable = fmax(load.frequency / ERRORS[level.integrator].stable,
-                             load.cost > 0 ? longest * gauge_frequency / 2 : 0);
-        forecast.fewest_steps = fmax(forecast.fewest_steps, h * stable);
-        h *= longest;
+        double *power = forecast.levels[l].power, frequency = 0;
+        double kick_cost = solve_cost(model, terms, count, l);
+        if (kick_cost > 0)
+            kick_cost += costs.smearing;
+        for (int t = 0; t < count; t++)
+            if (terms[t].level == l)
+                frequency = fmax(frequency, add_quark_power(model, &terms[t], power));
+        if (plan->gauge_level == l) {
+            double squared = model->survey.gauge_force / GENERATORS;
+            add_power(model, model->survey.gauge_force, GAUGE_WIDTH * squared, power);
+            frequency = fmax(frequency, sqrt(GAUGE_TOP * squared));
+            kick_cost += costs.gauge_force;
+        }
+        forecast.fewest_steps =
+            fmax(forecast.fewest_steps, step * frequency / RULES[level.integrator].stable);
+        forecast.fixed_cost += kick_cost;
+        forecast.step_cost += steps * scheme->drifts * kick_cost;
+        if (scheme->gradient != 0)
+            forecast.step_cost += steps * (kick_cost + 2 * costs.drift);
+        step *= scheme->drift[scheme->drifts / 2]; // the longest
         steps *= scheme->drifts;
     }
     forecast.step_cost += steps * costs.drift;
     return forecast;
 }
 
+// The variance of a rule's error for a signal of unit variance and that spectral width.
+static double rule_variance(int integrator, double step, double width, double length) {
+    double phase = step * width, squared = phase * phase;
+    double moment = SCHEMES[integrator].order == 2 ? 1 : 15 * squared * squared;
+    double ends = RULES[integrator].ends * step * phase;
+    double variance = 2 * ends * ends * moment * fmin(1, length * width * length * width);
+    for (int j = 1; j <= HARMONICS && j < 1.5 * phase; j++) {
+        double alias = RULES[integrator].aliases[j - 1];
+        variance += alias * alias * length * sqrt(2 * M_PI) / width *
+                    exp(-2 * M_PI * M_PI * j * j / squared);
+    }
+    // Kicks that are too far apart to be correlated have no more error than independent ones.
+    return fmin(variance, length * step);
+}
+
 double forecast_variance(const Forecast *forecast, double steps) {
-    double h4 = 1 / (steps * steps * steps * steps);
-    return h4 * (forecast->second_order + h4 * forecast->fourth_order);
+    double variance = 0;
+    for (int l = 0; l < forecast->level_count; l++) {
+        double width = LOWEST_WIDTH;
+        for (int bin = 0; bin < FREQUENCY_BINS; bin++) {
+            if (forecast->levels[l].power[bin] > 0)
+                variance +=
+                    forecast->levels[l].power[bin] * rule_variance(forecast->levels[l].integrator,
+                                                                   forecast->levels[l].step / steps,
+                                                                   width, forecast->length);
+            width *= WIDTH_RATIO;
+        }
+    }
+    return variance;
 }

@@ -1,9 +1,10 @@
 // A model of what a plan costs and of the variance of its dH, from a few measurements on the links.
 #pragma once
 
+#include "physics/integrator.h"
 #include "physics/terms.h"
 
-enum { MAX_PROBES = 12, SPECTRUM_BINS = 20 };
+enum { MAX_PROBES = 12, SPECTRUM_BINS = 20, FREQUENCY_BINS = 28 };
 
 // Plain numbers, each positive. The lists have one entry for each mass of survey_masses().
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     double low_modes[MAX_PROBES];       // the mean of m^2 / (A + m^2) over the spectrum
     double iterations[MAX_PROBES];      // of a solve in the force
     double force_strengths[MAX_PROBES]; // a term's squared force over that of the bare model
+    double force_speeds[MAX_PROBES];    // the same for its squared relative rate of change
 } Survey;
 
 // From the lightest quark's mass up to the spectrum's end; returns how many.
@@ -35,14 +37,20 @@ typedef struct {
 // It keeps the first two pointers.
 Model forecast_model(const Theory *theory, const Lattice *lattice, const Survey *survey);
 
-// Sets the survey's force strengths from each quark term's measured rms force.
+// Sets the survey's strengths and speeds from each quark term's rms force and rate of change.
 void forecast_calibrate(const Model *model, const MdSettings *plan, const double *forces,
-                        Survey *survey);
+                        const double *rates, Survey *survey);
 
-// For a plan with any number n of outer steps. Costs are counted work, in arbitrary units.
+// For a plan with any number of outer steps. Costs are counted work, in arbitrary units.
 typedef struct {
-    double second_order, fourth_order; // the variance is second_order / n^4 + fourth_order / n^8
-    double fewest_steps;               // that are stable
+    double length;
+    int level_count; // level 0 included
+    struct {
+        int integrator;
+        double step;                  // if there were one outer step
+        double power[FREQUENCY_BINS]; // the squared force on all links, by how fast it changes
+    } levels[MAX_LEVELS];
+    double fewest_steps; // that are stable
     double fixed_cost, step_cost;
 } Forecast;
 

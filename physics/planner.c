@@ -44,16 +44,20 @@ static double accepted_cost(const Forecast *forecast, double scale, double steps
 
 // Fractional steps make a smooth landscape to search in.
 static double best_steps(const Forecast *forecast, double scale, bool whole) {
-    double a = scale * forecast->second_order, b = scale * forecast->fourth_order;
-    double fourth_power = (a + sqrt(a * a + 4 * b * LARGEST_VARIANCE)) / (2 * LARGEST_VARIANCE);
-    double steps = fmax(fmax(1, forecast->fewest_steps), pow(fourth_power, 0.25));
-    steps = fmin(MAX_STEPS, whole ? ceil(steps) : steps);
-    for (;;) {
-        double more = whole ? ceil(1.02 * steps) : 1.02 * steps;
-        if (more > MAX_STEPS ||
-            !(accepted_cost(forecast, scale, more) < accepted_cost(forecast, scale, steps)))
+    double steps = fmin(MAX_STEPS, fmax(1, forecast->fewest_steps));
+    // Up to where dH is small enough, to 1%, and on while that saves work.
+    for (double stride = 2; stride > 1.005; stride = sqrt(stride))
+        while (steps * stride < MAX_STEPS &&
+               scale * forecast_variance(forecast, steps * stride) > LARGEST_VARIANCE)
+            steps *= stride;
+    steps = whole ? ceil(steps) : steps;
+    for (double cost = accepted_cost(forecast, scale, steps);;) {
+        double more = whole ? ceil(1.03 * steps) : 1.03 * steps;
+        double next = accepted_cost(forecast, scale, more);
+        if (more > MAX_STEPS || !(next < cost))
             return steps;
         steps = more;
+        cost = next;
     }
 }
 

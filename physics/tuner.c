@@ -48,18 +48,18 @@ static double variance_of(const Model *model, const MdSettings *plan) {
 }
 
 // The true variance over the model's, erring upward by its own uncertainty. The oldest third of the
-// samples is left out, since the field has moved on. Those taken at finer steps than the present
-// ones, whose model variance is `present`, count for less: the force's noise weighs more in them.
+// samples is left out, since the field has moved on. The others count for less the further their
+// steps were from the present ones, whose model variance is `present`.
 static double fitted_scale(const Tuner *tuner, double present) {
     int first = tuner->sample_count / 3, count = tuner->sample_count - first;
     double weights = count < 4, sum = weights * SAFE_SCALE;
     for (int i = first; i < tuner->sample_count; i++) {
-        double weight = fmin(1, tuner->forecasts[i] / present);
+        double ratio = tuner->forecasts[i] / present, weight = fmin(ratio, 1 / sqrt(ratio));
         sum += weight * tuner->squares[i] / tuner->forecasts[i];
         weights += weight;
     }
-    double margin = count < 4 ? 1 : 1 + 4.0 / count;
-    return fmax(1e-4, fmin(1e6, margin * sum / weights));
+    double margin = 1 + 4 / fmax(4, weights);
+    return fmax(1e-4, fmin(1e8, margin * sum / weights));
 }
 
 static void blend(double *mean, double value, double weight) {
@@ -77,9 +77,11 @@ static void learn_survey(Tuner *tuner, Subject subject, const Trial *trial,
         blend(&known->iterations[k], seen.iterations[k], weight);
     }
     model = forecast_model(subject.theory, subject.lattice, known);
-    forecast_calibrate(&model, plan, trial->forces + 1, &seen);
-    for (int k = 0; k < model.mass_count; k++)
+    forecast_calibrate(&model, plan, trial->forces + 1, trial->rates + 1, &seen);
+    for (int k = 0; k < model.mass_count; k++) {
         blend(&known->force_strengths[k], seen.force_strengths[k], weight);
+        blend(&known->force_speeds[k], seen.force_speeds[k], weight);
+    }
 
     // What dH has said about this plan stands, whatever the model now thinks.
     model.survey = *known;

@@ -26,6 +26,7 @@ typedef struct {
     bool surveyed;                // whether the rest was measured
     Survey survey;                // low_modes and iterations
     double forces[MAX_TERMS + 1]; // rms, by term
+    double rates[MAX_TERMS + 1];  // of their change, for the quark terms
     double force_error;
 } Trial;
 
