@@ -1,26 +1,23 @@
 #include "app/command.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const Command *const commands[] = {
-    // &run_command,
-    // &resume_command,
-    // &check_command,
+    &run_command,     &resume_command,  &check_command,
 
     &compare_command,
 
-    // &measure_command,
+    &measure_command,
 
     &analyze_command,
 
     &convert_command,
 
-    &bench_command,
-    &devices_command,
-    NULL,
+    &bench_command,   &devices_command, NULL,
 };
 
 static void print_help(FILE *out) {
@@ -61,6 +58,7 @@ int main(int argc, char **argv) {
         print_help(stderr);
         return STATUS_BAD_INPUT;
     }
+    signal(SIGXFSZ, SIG_IGN); // a file-size limit then fails the write, which is reported
     Error error = {0};
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
         print_help(stdout);

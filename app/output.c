@@ -5,8 +5,10 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 json_t *json_number(double value) {
     return isfinite(value) ? json_real(value) : json_null();
@@ -37,12 +39,35 @@ void json_print(json_t *document) {
     json_decref(document);
 }
 
+bool log_is_terminal(void) {
+    const char *kind = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+// In one write, so that threads and processes that share a log do not mix their lines.
+__attribute__((format(printf, 3, 0))) static void
+log_between(const char *before, const char *after, const char *format, va_list arguments) {
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        return;
+    fprintf(stderr, "%s%s%s", before, text, after);
+    free(text);
+}
+
 void log_line(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
+    log_between(log_is_terminal() ? "\r\033[K" : "", "\n", format, arguments);
     va_end(arguments);
-    fputc('\n', stderr);
+}
+
+void log_status(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    // Without wrapping, so that it stays one line in a narrow window.
+    if (log_is_terminal())
+        log_between("\r\033[K\033[?7l", "\033[?7h", format, arguments);
+    va_end(arguments);
 }
 
 Phrase bytes_phrase(int64_t bytes) {
@@ -69,6 +94,14 @@ Phrase duration_phrase(double seconds) {
                  whole % HOUR / MINUTE);
     else
         snprintf(phrase.text, sizeof phrase.text, "%ld d %ld h", whole / DAY, whole % DAY / HOUR);
+    return phrase;
+}
+
+Phrase date_phrase(void) {
+    time_t now = time(NULL);
+    struct tm parts;
+    Phrase phrase;
+    strftime(phrase.text, sizeof phrase.text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
     return phrase;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 // A number; null for a NaN or an infinity, which JSON lacks.
@@ -16,12 +17,17 @@ void json_print(json_t *document);
 // One line on standard error.
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+// On a terminal, a line that the next one replaces; elsewhere nothing.
+void log_status(const char *format, ...) __attribute__((format(printf, 1, 2)));
+bool log_is_terminal(void);
+
 typedef struct {
     char text[48];
 } Phrase;
 
 Phrase bytes_phrase(int64_t bytes);     // "11.8 GB"
 Phrase duration_phrase(double seconds); // "0.25 s", "3 min 20 s", "2 d 5 h"
+Phrase date_phrase(void);               // now, as "2027-01-04T21:45:00Z"
 
 // From an arbitrary origin; never set back.
 double seconds_now(void);

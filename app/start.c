@@ -4,6 +4,20 @@
 #include "app/storage/gauge.h"
 #include "physics/chain.h"
 
+bool field_check(const char *path, const Lattice *lattice, bool tile, Error *error) {
+    GaugeReader *reader = gauge_open(path, lattice, error);
+    bool fits = reader && gauge_fits(reader, lattice, tile, error);
+    gauge_close(reader);
+    return fits;
+}
+
+bool start_check(const Start *start, const Lattice *lattice, Error *error) {
+    Error cause = {0};
+    return !start->path[0] ||
+           field_check(start->path, lattice, start->kind == START_TILE, &cause) ||
+           error_set(error, cause.status, "run.start: %s", cause.message);
+}
+
 bool start_apply(Backend *backend, const Start *start, uint64_t key, uint64_t *checksum,
                  Error *error) {
     if (checksum)

@@ -91,7 +91,6 @@ static bool copy_links(GaugeReader *reader, const char *path, const GaugeHeader 
     // Each would otherwise end the program with a large temporary file left behind.
     signal(SIGINT, on_signal);
     signal(SIGTERM, on_signal);
-    signal(SIGXFSZ, SIG_IGN);
     GaugeWriter *writer = gauge_create(path, header, (Overwrite){0}, error);
     if (!writer)
         return false;

@@ -1,0 +1,37 @@
+// A run's output folder: its names, its lock and its log of events.
+#pragma once
+
+#include "physics/error.h"
+
+#include <limits.h>
+#include <stdint.h>
+
+#define CHECKPOINT_NAME "checkpoint.h5"
+#define PREVIOUS_CHECKPOINT_NAME "checkpoint.previous.h5"
+
+typedef struct {
+    char text[PATH_MAX];
+} Path;
+
+Path path_in(const char *folder, const char *name_format, ...)
+    __attribute__((format(printf, 2, 3)));
+bool path_exists(const char *path);
+
+// Of either generation, damaged or not.
+bool folder_has_checkpoint(const char *folder);
+
+// Refuses, as bad input, a folder with results that a new run would overwrite or mix with its own.
+bool folder_check_unused(const char *folder, Error *error);
+
+// Makes it with its parents, if need be.
+bool folder_create(const char *folder, Error *error);
+
+// Returns a descriptor that keeps other processes out until it is closed or this one dies, or -1.
+int folder_lock(const char *folder, Error *error);
+
+// Renames a file to PATH.SUFFIX-N with the first free N, and returns that in `kept`.
+bool set_aside(const char *path, const char *suffix, Path *kept, Error *error);
+
+// Logs a line, and appends it with the time to events.log. Any thread may call it.
+void folder_event(const char *folder, int64_t trajectory, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));

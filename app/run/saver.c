@@ -1,0 +1,159 @@
+#include "app/run/saver.h"
+
+#include "app/device.h"
+#include "app/output.h"
+#include "app/run/folder.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+_Static_assert((int)SAVE_ILDG == GAUGE_ILDG && (int)SAVE_NERSC == GAUGE_NERSC &&
+                   (int)SAVE_MILC == GAUGE_MILC,
+               "the formats are numbered alike");
+
+struct Saver {
+    const char *folder;
+    Matrix *links;
+    int64_t volume;
+    _Atomic double seconds;
+
+    // While `busy`, the rest is the thread's.
+    atomic_bool busy;
+    bool joinable;
+    pthread_t thread;
+    double began;
+    GaugeNote notes[CHECKPOINT_NOTES];
+    GaugeHeader checkpoint, kept;
+    bool keep;
+    Error error;
+};
+
+Saver *saver_create(const char *folder, const Lattice *lattice, Error *error) {
+    const double slow_disk = 200e6; // bytes a second
+    int64_t volume = lattice_volume(lattice), bytes = volume * DIMENSIONS * (int64_t)sizeof(Matrix);
+    Matrix *links = malloc(bytes);
+    if (!links) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "not enough host memory for the copy of the links that a checkpoint needs: %s",
+                  bytes_phrase(bytes).text);
+        return NULL;
+    }
+    Saver *saver = allocate(1, sizeof *saver);
+    saver->folder = folder;
+    saver->links = links;
+    saver->volume = volume;
+    saver->seconds = -(double)bytes / slow_disk; // negative while it is a guess
+    return saver;
+}
+
+void saver_free(Saver *saver) {
+    if (!saver)
+        return;
+    saver_wait(saver, &(Error){0});
+    free(saver->links);
+    free(saver);
+}
+
+static bool write_field(const Saver *saver, const char *path, const GaugeHeader *header,
+                        const char *previous, Error *error) {
+    GaugeWriter *writer =
+        gauge_create(path, header, (Overwrite){.replace = true, .previous = previous}, error);
+    if (!writer)
+        return false;
+    if (gauge_append(writer, saver->volume, saver->links, error))
+        return gauge_commit(writer, error);
+    gauge_abandon(writer);
+    return false;
+}
+
+// To single precision, which is all that some formats keep.
+static bool same_links(void *context, int64_t first, int64_t count, const Matrix *links,
+                       Error *error) {
+    const Matrix *ours = ((const Saver *)context)->links + DIMENSIONS * first;
+    for (int64_t link = 0; link < DIMENSIONS * count; link++)
+        for (int row = 0; row < COLOURS; row++)
+            for (int column = 0; column < COLOURS; column++)
+                if (!(cabs(links[link].e[row][column] - ours[link].e[row][column]) < 1e-6))
+                    return error_set(error, STATUS_BAD_INPUT, "another field");
+    return true;
+}
+
+static bool holds_this_field(Saver *saver, const char *path) {
+    Error ignored = {0};
+    GaugeReader *reader = gauge_open(path, NULL, &ignored);
+    bool same = reader && gauge_fits(reader, &saver->kept.lattice, false, &ignored) &&
+                gauge_read(reader, same_links, saver, NULL, &ignored);
+    gauge_close(reader);
+    return same;
+}
+
+// The file may be there already: from before a crash, or the user's own.
+static bool keep_field(Saver *saver, Error *error) {
+    const GaugeHeader *header = &saver->kept;
+    Path path = path_in(saver->folder, "configs/%06" PRId64 ".%s", header->trajectory,
+                        GAUGE_EXTENSIONS[header->format]);
+    if (path_exists(path.text)) {
+        if (holds_this_field(saver, path.text))
+            return true;
+        Path kept;
+        if (!set_aside(path.text, "other", &kept, error))
+            return false;
+        folder_event(saver->folder, header->trajectory,
+                     "%s did not hold this chain's field, and is now %s", path.text, kept.text);
+    }
+    return folder_create(path_in(saver->folder, "configs").text, error) &&
+           write_field(saver, path.text, header, NULL, error);
+}
+
+static void *save(void *context) {
+    Saver *saver = context;
+    if (!saver->keep || keep_field(saver, &saver->error))
+        write_field(saver, path_in(saver->folder, CHECKPOINT_NAME).text, &saver->checkpoint,
+                    path_in(saver->folder, PREVIOUS_CHECKPOINT_NAME).text, &saver->error);
+    for (int i = 0; i < CHECKPOINT_NOTES; i++)
+        free((char *)saver->notes[i].text);
+    saver->seconds = fmax(saver->seconds, seconds_now() - saver->began);
+    saver->busy = false;
+    return NULL;
+}
+
+bool saver_start(Saver *saver, Backend *backend, const Checkpoint *checkpoint, bool keep,
+                 Error *error) {
+    saver->began = seconds_now();
+    backend->read_links(backend, 0, saver->volume, saver->links);
+    if (!device_sound(backend, error))
+        return false;
+    checkpoint_notes(checkpoint, saver->notes);
+    saver->kept = saver->checkpoint = (GaugeHeader){.format = GAUGE_HDF5,
+                                                    .lattice = backend->lattice,
+                                                    .trajectory = checkpoint->trajectory,
+                                                    .notes = saver->notes,
+                                                    .note_count = CHECKPOINT_NOTES};
+    saver->kept.format = (GaugeFormat)checkpoint->file.run.save_format;
+    saver->kept.single = checkpoint->file.run.save_precision == SAVE_SINGLE;
+    saver->keep = keep;
+    saver->busy = true;
+    saver->joinable = pthread_create(&saver->thread, NULL, save, saver) == 0;
+    if (!saver->joinable)
+        save(saver);
+    return true;
+}
+
+bool saver_busy(const Saver *saver) {
+    return saver->busy;
+}
+
+bool saver_wait(Saver *saver, Error *error) {
+    if (saver->joinable)
+        pthread_join(saver->thread, NULL);
+    saver->joinable = false;
+    return saver->error.status == STATUS_OK ||
+           error_set(error, saver->error.status, "%s", saver->error.message);
+}
+
+double saver_seconds(const Saver *saver) {
+    return fabs(saver->seconds);
+}
