@@ -7,8 +7,8 @@
 #include <string.h>
 
 enum { MINIMUM_SAMPLES = 10 };
-static const double LEAST_PULL_LIMIT = 4;
-// The chance that two runs of one ensemble fail, at most.
+static const double LEAST_PULL_LIMIT = 4, GREATEST_PULL_LIMIT = 6;
+// Between those, the limit aims at this chance that two runs of one ensemble fail.
 static const double FALSE_ALARM = 0.01;
 
 typedef struct {
@@ -24,16 +24,14 @@ typedef struct {
 
 // Short runs know their errors poorly, so the limit follows Student's t (Welch's approximation).
 static Pull pull_between(const Estimate *a, const Estimate *b, double false_alarm) {
-    Pull pull = {.first = a, .second = b, .limit = LEAST_PULL_LIMIT};
+    Pull pull = {.first = a, .second = b};
     // The floor is for what has no noise, such as a correlator that vanishes by symmetry.
     pull.error = fmax(hypot(a->error, b->error), 1e-12 * fmax(fabs(a->mean), 1e-100));
     pull.pull = (a->mean - b->mean) / pull.error;
     double inverse_dof = pow(a->error / pull.error, 4) / degrees_of_freedom(a) +
                          pow(b->error / pull.error, 4) / degrees_of_freedom(b);
-    if (inverse_dof > 1e-4)
-        pull.limit = fmax(pull.limit, gsl_cdf_tdist_Qinv(false_alarm / 2, 1 / inverse_dof));
-    else
-        pull.limit = fmax(pull.limit, gsl_cdf_ugaussian_Qinv(false_alarm / 2));
+    double quantile = gsl_cdf_tdist_Qinv(false_alarm / 2, 1 / fmax(inverse_dof, 1e-4));
+    pull.limit = fmin(fmax(quantile, LEAST_PULL_LIMIT), GREATEST_PULL_LIMIT);
     return pull;
 }
 
