@@ -4,6 +4,7 @@
 #include "tests/support/program.h"
 
 #include <fcntl.h>
+#include <hdf5.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -211,7 +212,8 @@ static void reads_version_1(void **state) {
 }
 
 static int leave(void **state) {
-    return close_backends(state) | scratch_leave(state);
+    return close_backends(state) | scratch_leave(state) |
+           (H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_ALL & ~H5F_OBJ_DATATYPE) != 0);
 }
 
 #define field_test(test) cmocka_unit_test_setup_teardown(test, scratch_enter, leave)

@@ -3,6 +3,7 @@
 #include "tests/support/program.h"
 
 #include <fcntl.h>
+#include <hdf5.h>
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -238,6 +239,7 @@ static void damage_is_refused_or_harmless(void **state) {
     assert_true(refused > 50);
     assert_int_equal(ftruncate(file, (off_t)size / 2), 0);
     assert_refused(LABEL, 9, "damaged");
+    assert_int_equal(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_ALL & ~H5F_OBJ_DATATYPE), 0);
     close(file);
     free(bytes);
 }
