@@ -8,7 +8,7 @@
 enum { TRAJECTORY = 1 };
 
 // A bias of this size in dH would take 10^10 trajectories to show.
-static const double LIMIT_ZERO_LENGTH = 1e-5;
+static const double LIMIT_DELTA_H = 1e-5;
 
 typedef struct {
     Backend *backend;
@@ -55,23 +55,21 @@ static const char *side_word(const Comparison *c, const Side *side) {
 
 static void compare_energies(Comparison *c) {
     Twins *twins = c->twins;
-    double limit = LIMIT_ROUNDING + 10 * c->plan->action_tolerance;
     if (c->reference.theory->flavour_count > 0)
         twins_check(twins, fabs(c->planned.heat_bath / c->reference.heat_bath - 1), LIMIT_ROUNDING,
                     "energy: heat bath");
     for (int term = 0; term < dynamics_term_count(c->reference.dynamics); term++) {
         double device = dynamics_energy(c->planned.dynamics, term);
         double reference = dynamics_energy(c->reference.dynamics, term);
-        twins_check(twins, array_difference(&device, &reference, 1, 1),
-                    term ? limit : LIMIT_ROUNDING, term ? "energy: quark term %d" : "energy: gauge",
-                    term);
+        twins_check(twins, fabs(device - reference), LIMIT_DELTA_H + LIMIT_ROUNDING * fabs(reference),
+                    term ? "energy: quark term %d" : "energy: gauge", term);
     }
 
     // As in a Markov step, the proposal is re-unitarised before its energy is taken.
     Backend *device = twins->device;
     SavedLinks *start = device->save_links(device);
     device->reunitarise(device);
-    twins_check(twins, fabs(delta_h(&c->planned)), LIMIT_ZERO_LENGTH, "zero-length trajectory: dH");
+    twins_check(twins, fabs(delta_h(&c->planned)), LIMIT_DELTA_H, "zero-length trajectory: dH");
     device->restore_links(device, start);
     device->free_links(device, start);
 }
@@ -112,7 +110,7 @@ static void compare_trajectory(Comparison *c, const Side *side, double reference
     double freedoms = (double)lattice_volume(&side->backend->lattice) * DIMENSIONS * GENERATORS;
     twins_check(twins, fabs(delta_h(side) - reference_delta_h),
                 force_limit(c, side) * sqrt(freedoms) * fmax(1, c->plan->length) +
-                    LIMIT_ZERO_LENGTH,
+                    LIMIT_DELTA_H,
                 "trajectory: dH, %s", word);
 }
 

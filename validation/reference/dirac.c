@@ -42,10 +42,9 @@ bool dirac_select(Reference *r, const Dirac *dirac) {
     return true;
 }
 
-// The vector real + i imaginary. Keeping the parts of the links apart until the end lets compilers
-// use vector arithmetic.
+// The vector real + i imaginary, from the real and the imaginary parts of the links.
 typedef struct {
-    Vector real, imaginary;
+    Pair real[COLOURS], imaginary[COLOURS];
 } HopSum;
 
 // Adds link(site) in(ahead) and `sign` times link(behind)^dag in(behind).
@@ -56,11 +55,9 @@ KERNEL void add_hops(HopSum *sum, const Matrix *links, const int *neighbours, co
     const Vector *ahead = &in[neighbours[mu] / 2], *behind = &in[neighbours[back(mu)] / 2];
     FOR_COLOURS (i)
         FOR_COLOURS (j) {
-            double complex signed_behind = sign * behind->e[j];
-            sum->real.e[i] +=
-                creal(forward->e[i][j]) * ahead->e[j] + creal(backward->e[j][i]) * signed_behind;
-            sum->imaginary.e[i] +=
-                cimag(forward->e[i][j]) * ahead->e[j] - cimag(backward->e[j][i]) * signed_behind;
+            Pair front = pair_at(&ahead->e[j]), rear = sign * pair_at(&behind->e[j]);
+            sum->real[i] += creal(forward->e[i][j]) * front + creal(backward->e[j][i]) * rear;
+            sum->imaginary[i] += cimag(forward->e[i][j]) * front - cimag(backward->e[j][i]) * rear;
         }
 }
 
@@ -74,7 +71,7 @@ void dirac_apply(const Reference *r, Vector *out, Parity parity, const Vector *i
         for (int mu = 0; mu < DIMENSIONS && naik; mu++)
             add_hops(&sum, r->hopping.three, r->third[site], in, site, mu, -1);
         FOR_COLOURS (i)
-            out[n].e[i] = sum.real.e[i] + times_i(sum.imaginary.e[i]);
+            store_parts(&out[n].e[i], sum.real[i], sum.imaginary[i]);
     }
 }
 
@@ -98,8 +95,7 @@ static void hop_by_mu(Backend *backend, QuarkField *out, const Dirac *dirac, con
         if (r->smeared.links.three)
             add_hops(&three, r->hopping.three, r->third[site], in->sites, site, TIME, 1);
         FOR_COLOURS (i)
-            out->sites[n].e[i] = times_i(one.real.e[i] + 3 * three.real.e[i]) -
-                                 (one.imaginary.e[i] + 3 * three.imaginary.e[i]);
+            store_parts(&out->sites[n].e[i], -(one.imaginary[i] + 3 * three.imaginary[i]), one.real[i] + 3 * three.real[i]);
     }
 }
 

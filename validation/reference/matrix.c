@@ -4,33 +4,34 @@
 #include <math.h>
 #include <stdbool.h>
 
-// Real and imaginary parts of the left factor apart: compilers turn that into vector arithmetic.
-KERNEL Matrix product(const Matrix *a, const Matrix *b, bool adjoint_a) {
+KERNEL Matrix product(const Matrix *a, bool adjoint_a, const Matrix *b, bool adjoint_b) {
     Matrix c;
     FOR_COLOURS (i)
         FOR_COLOURS (j) {
-            double complex real = 0, imaginary = 0;
+            Pair real[COLOURS], imaginary[COLOURS];
             FOR_COLOURS (k) {
-                double complex left = adjoint_a ? a->e[k][i] : a->e[i][k];
-                real = k ? real + creal(left) * b->e[k][j] : creal(left) * b->e[k][j];
-                imaginary = k ? imaginary + cimag(left) * b->e[k][j] : cimag(left) * b->e[k][j];
+                double complex left = adjoint_a ? conj(a->e[k][i]) : a->e[i][k];
+                Pair right = pair_at(adjoint_b ? &b->e[j][k] : &b->e[k][j]);
+if (adjoint_b)
+right *= (Pair){1, -1};
+                real[k] = creal(left) * right;
+                imaginary[k] = cimag(left) * right;
             }
-            c.e[i][j] = adjoint_a ? real - times_i(imaginary) : real + times_i(imaginary);
+            store_parts(&c.e[i][j], real[0] + real[1] + real[2], imaginary[0] + imaginary[1] + imaginary[2]);
         }
     return c;
 }
 
 Matrix mul(const Matrix *a, const Matrix *b) {
-    return product(a, b, false);
+    return product(a, false, b, false);
 }
 
 Matrix mul_adj(const Matrix *a, const Matrix *b) {
-    Matrix b_adjoint = adjoint(*b);
-    return product(a, &b_adjoint, false);
+    return product(a, false, b, true);
 }
 
 Matrix adj_mul(const Matrix *a, const Matrix *b) {
-    return product(a, b, true);
+    return product(a, true, b, false);
 }
 
 Matrix traceless_antihermitian(Matrix a) {

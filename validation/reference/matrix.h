@@ -11,12 +11,21 @@
 
 static const Matrix IDENTITY = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
-KERNEL double complex times_i(double complex z) {
-    return __builtin_complex(-cimag(z), creal(z));
-}
-
 KERNEL double squared(double complex z) {
     return creal(z) * creal(z) + cimag(z) * cimag(z);
+}
+
+// A complex number as a vector of two reals, for the innermost products: compilers leave C's complex
+// arithmetic scalar, at twice the cost.
+typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+KERNEL Pair pair_at(const double complex *z) {
+    return *(const Pair *)z;
+}
+
+// Stores real + i imaginary, where each part is complex.
+KERNEL void store_parts(double complex *z, Pair real, Pair imaginary) {
+    *(Pair *)z = real + (Pair){-1, 1} * (Pair){imaginary[1], imaginary[0]};
 }
 
 KERNEL Matrix adjoint(Matrix a) {
@@ -30,7 +39,7 @@ KERNEL Matrix adjoint(Matrix a) {
 KERNEL Matrix scaled(double factor, Matrix a) {
     FOR_COLOURS (i)
         FOR_COLOURS (j)
-            a.e[i][j] *= factor;
+            *(Pair *)&a.e[i][j] *= factor;
     return a;
 }
 
@@ -45,7 +54,7 @@ KERNEL Matrix phased(double complex factor, Matrix a) {
 KERNEL void accumulate(Matrix *sum, double factor, Matrix a) {
     FOR_COLOURS (i)
         FOR_COLOURS (j)
-            sum->e[i][j] += factor * a.e[i][j];
+            *(Pair *)&sum->e[i][j] += factor * pair_at(&a.e[i][j]);
 }
 
 KERNEL double complex trace(Matrix a) {
