@@ -61,7 +61,8 @@ static void compare_energies(Comparison *c) {
     for (int term = 0; term < dynamics_term_count(c->reference.dynamics); term++) {
         double device = dynamics_energy(c->planned.dynamics, term);
         double reference = dynamics_energy(c->reference.dynamics, term);
-        twins_check(twins, fabs(device - reference), LIMIT_DELTA_H + LIMIT_ROUNDING * fabs(reference),
+        twins_check(twins, fabs(device - reference),
+                    LIMIT_DELTA_H + LIMIT_ROUNDING * fabs(reference),
                     term ? "energy: quark term %d" : "energy: gauge", term);
     }
 
@@ -109,8 +110,7 @@ static void compare_trajectory(Comparison *c, const Side *side, double reference
     // Errors in the forces do work of random sign on each degree of freedom.
     double freedoms = (double)lattice_volume(&side->backend->lattice) * DIMENSIONS * GENERATORS;
     twins_check(twins, fabs(delta_h(side) - reference_delta_h),
-                force_limit(c, side) * sqrt(freedoms) * fmax(1, c->plan->length) +
-                    LIMIT_DELTA_H,
+                force_limit(c, side) * sqrt(freedoms) * fmax(1, c->plan->length) + LIMIT_DELTA_H,
                 "trajectory: dH, %s", word);
 }
 

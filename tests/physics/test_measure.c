@@ -50,7 +50,8 @@ static void random_wall_averages_its_points(void **state) {
     double mean = 0;
     MeasureSettings settings = {0};
     for (int n = 0; n < 8; n++) {
-        settings.mesons = (MesonSettings){1, .source = {1 + n % 2 * 2, (n & 2), 3, n / 4 * 2}, ALONG_Z};
+        settings.mesons =
+            (MesonSettings){1, .source = {1 + n % 2 * 2, (n & 2), 3, n / 4 * 2}, ALONG_Z};
         Results point = measured(backend, &theory, settings);
         mean += values_of(&point, "screening_mesons/q")[entry] / 8;
         results_free(&point);
@@ -66,7 +67,8 @@ static void channels_have_their_signs(void **state) {
     set_rough_links(backend, 3, 0.35);
     const double mass = 1.2;
     Theory theory = one_flavour(ONE_LINK, mass);
-    const Rational inverse = {.upper = INFINITY, .pole_count = 1, .poles = {{mass * mass, 1, 1e-14}}};
+    const Rational inverse = {
+        .upper = INFINITY, .pole_count = 1, .poles = {{mass * mass, 1, 1e-14}}};
     Source point = {.first = {1, 2, 3, 1}, .stride = {4, 4, 6, 4}};
     QuarkField *b = backend->new_quark(backend, ODD);
     QuarkField *x[] = {backend->new_quark(backend, EVEN), backend->new_quark(backend, ODD)};
@@ -82,9 +84,11 @@ static void channels_have_their_signs(void **state) {
         for (int i = 0; i < COLOURS * lattice_volume(&lattice); i++) {
             Site s = site_at(&lattice, i / COLOURS);
             Parity parity = site_parity(s);
-            double size = cabs(values[parity][i / COLOURS / 2].e[i % COLOURS]) * (parity ? mass : 1);
+            double size =
+                cabs(values[parity][i / COLOURS / 2].e[i % COLOURS]) * (parity ? mass : 1);
             for (int c = 0; c < 8; c++) {
-                int flips = (c & 1) * (s.x[0] - 1) + (c >> 1 & 1) * s.x[1] + (c >> 2) * (s.x[3] - 1);
+                int flips =
+                    (c & 1) * (s.x[0] - 1) + (c >> 1 & 1) * s.x[1] + (c >> 2) * (s.x[3] - 1);
                 expected[c][(s.x[2] + 3) % 6] += (flips % 2 ? -1 : 1) * size * size;
             }
         }
@@ -105,13 +109,15 @@ static void flavours_solved_together_keep_their_own_mesons(void **state) {
     Theory theory = {.flavour_count = 7};
     const double masses[] = {3, 1, 2, 1, 4, 5, 2.5};
     for (int f = 0; f < theory.flavour_count; f++)
-        theory.flavours[f] = (Flavour){{(char)('a' + f)}, 1, masses[f], .imaginary_mu = 0.3 * (f == 2)};
+        theory.flavours[f] =
+            (Flavour){{(char)('a' + f)}, 1, masses[f], .imaginary_mu = 0.3 * (f == 2)};
     Results together = measured(backend, &theory, (MeasureSettings){.mesons.every = 1});
     for (int f = 0; f < theory.flavour_count; f++) {
         Theory single = {.flavour_count = 1, .flavours = {theory.flavours[f]}};
         Results alone = measured(backend, &single, (MeasureSettings){.mesons.every = 1});
         for (int t = 0; t < 4; t++)
-            assert_near(values_of(&together, alone.items[0].name)[t] / alone.items[0].values[t], 1, 1e-10);
+            assert_near(values_of(&together, alone.items[0].name)[t] / alone.items[0].values[t], 1,
+                        1e-10);
         results_free(&alone);
     }
     results_free(&together);
@@ -138,9 +144,12 @@ static void flow_converges_with_fixed_and_adaptive_steps(void **state) {
     double third_order = (pow(0.025, 3) - pow(0.005, 3)) / (pow(0.0125, 3) - pow(0.005, 3));
     assert_near((coarse - fine) / (medium - fine), third_order, 0.2 * third_order);
     // The first step is far too long, and must be taken back.
-    assert_near(flowed_energy(backend, (FlowSettings){.step = 0.15, .tolerance = 1e-3}), fine, 1e-3);
-    assert_near(flowed_energy(backend, (FlowSettings){.step = 0.15, .tolerance = 1e-5}), fine, 1e-5);
-    assert_near(flowed_energy(backend, (FlowSettings){.step = 0.025, .precision = FLOW_MIXED}), coarse, 1e-6);
+    assert_near(flowed_energy(backend, (FlowSettings){.step = 0.15, .tolerance = 1e-3}), fine,
+                1e-3);
+    assert_near(flowed_energy(backend, (FlowSettings){.step = 0.15, .tolerance = 1e-5}), fine,
+                1e-5);
+    assert_near(flowed_energy(backend, (FlowSettings){.step = 0.025, .precision = FLOW_MIXED}),
+                coarse, 1e-6);
 }
 
 // For t^2 E = a t + b t^2, both scales solve quadratic equations.
@@ -164,7 +173,8 @@ static void assert_links_kept(Backend *backend, MeasureSettings settings, Status
     Matrix *before = copy_of_links(backend);
     Results results = {0};
     Error error = {0};
-    assert_int_equal(measure(backend, &theory, &settings, 1, 1, &results, &error), status == STATUS_OK);
+    assert_int_equal(measure(backend, &theory, &settings, 1, 1, &results, &error),
+                     status == STATUS_OK);
     assert_int_equal(error.status, status);
     Matrix *after = copy_of_links(backend);
     assert_memory_equal(before, after, DIMENSIONS * lattice_volume(&SMALL) * sizeof *before);
@@ -176,9 +186,11 @@ static void assert_links_kept(Backend *backend, MeasureSettings settings, Status
 static void links_survive_success_and_failure(void **state) {
     Backend *backend = test_backend(state, SMALL);
     set_rough_links(backend, 6, 0.35);
-    MeasureSettings flow = {.flow = {1, FLOW_ZEUTHEN, .until = 0.05, .step = 0.05, .tolerance = 0.01}};
+    MeasureSettings flow = {
+        .flow = {1, FLOW_ZEUTHEN, .until = 0.05, .step = 0.05, .tolerance = 0.01}};
     assert_links_kept(backend, flow, STATUS_OK);
-    assert_links_kept(backend, (MeasureSettings){.condensate = {1, 2}, .max_iterations = 2}, STATUS_NUMERICS);
+    assert_links_kept(backend, (MeasureSettings){.condensate = {1, 2}, .max_iterations = 2},
+                      STATUS_NUMERICS);
     interrupt_set(true);
     assert_links_kept(backend, flow, STATUS_STOPPED);
     assert_links_kept(backend, (MeasureSettings){.mesons.every = 1}, STATUS_STOPPED);
@@ -208,7 +220,8 @@ static void bad_settings_are_refused_by_name(void **state) {
         assert_int_equal(error.status, STATUS_BAD_INPUT);
         assert_contains(error.message, cases[i].key);
     }
-    assert_false(measure_check(&(MeasureSettings){.mesons.every = 1}, &(Theory){0}, &lattice, &(Error){0}));
+    assert_false(
+        measure_check(&(MeasureSettings){.mesons.every = 1}, &(Theory){0}, &lattice, &(Error){0}));
 }
 
 int main(void) {

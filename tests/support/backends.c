@@ -11,18 +11,22 @@ BackendKind BACKEND_KINDS[2] = {ON_REFERENCE, ON_GPU};
 static Backend *opened[64];
 static int opened_count;
 
+int skip_without_gpu(void) {
+    GpuInfo devices[MAX_GPUS];
+    int best = gpu_best(devices, gpu_list(devices));
+    if (best < 0) {
+        print_message("There is no usable Vulkan device.\n");
+        skip();
+    }
+    return best;
+}
+
 Backend *open_backend(BackendKind kind, Lattice lattice) {
     assert_true(opened_count < COUNT_OF(opened));
     Error error = {0};
     Backend *backend = NULL;
     if (kind == ON_GPU) {
-        GpuInfo devices[MAX_GPUS];
-        int best = gpu_best(devices, gpu_list(devices));
-        if (best < 0) {
-            print_message("There is no usable Vulkan device.\n");
-            skip();
-        }
-        backend = gpu_backend_create(&lattice, (GpuOptions){.device = best}, &error);
+        backend = gpu_backend_create(&lattice, (GpuOptions){.device = skip_without_gpu()}, &error);
     } else {
         backend = reference_backend_create(&lattice, &error);
     }
@@ -67,7 +71,8 @@ void set_links(Backend *backend, LinkRule *rule, const void *context) {
     int64_t volume = lattice_volume(lattice);
     Matrix *links = allocate(DIMENSIONS * volume, sizeof *links);
     for (int64_t link = 0; link < DIMENSIONS * volume; link++)
-        links[link] = rule(lattice, site_at(lattice, link / DIMENSIONS), (int)(link % DIMENSIONS), context);
+        links[link] =
+            rule(lattice, site_at(lattice, link / DIMENSIONS), (int)(link % DIMENSIONS), context);
     backend->write_links(backend, 0, volume, links);
     free(links);
 }

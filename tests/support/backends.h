@@ -16,6 +16,9 @@ extern BackendKind BACKEND_KINDS[2];
 #define on_reference(test)                                                                         \
     { #test, test, NULL, close_backends, &BACKEND_KINDS[ON_REFERENCE] }
 
+// Otherwise returns the best device's index.
+int skip_without_gpu(void);
+
 // A back end with unit links, which lives until the test ends. The GPU is the best Vulkan device, a
 // software one included; without any, the test is skipped.
 Backend *open_backend(BackendKind kind, Lattice lattice);

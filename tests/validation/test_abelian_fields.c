@@ -60,8 +60,9 @@ static void clover_and_wilson_loops_of_constant_flux(void **state) {
     assert_near(clover.energy_temporal, 2 * sin(e) * sin(e), 1e-14);
     assert_near(clover.charge, 2 * sin(b) / b * sin(e) / e, 1e-12);
 
-    Results results = measured(backend, &(Theory){0},
-                               (MeasureSettings){.wilson_loops = {.every = 1, .max_r = 4, .max_t = 7}});
+    Results results =
+        measured(backend, &(Theory){0},
+                 (MeasureSettings){.wilson_loops = {.every = 1, .max_r = 4, .max_t = 7}});
     for (int r = 1; r <= 4; r++)
         for (int t = 1; t <= 7; t++)
             assert_near(values_of(&results, "wilson_loops")[7 * (r - 1) + t - 1],

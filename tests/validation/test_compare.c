@@ -57,12 +57,13 @@ static void a_failed_check_is_status_one(void **state) {
 static void bad_input_is_refused(void **state) {
     (void)state;
     write_run_file("action: wilson, beta: 5.2", "");
-    assert_contains(assert_status(quarkiln("compare run.yaml --device cpu"), 2).err, "--device gpu");
+    assert_contains(assert_status(quarkiln("compare run.yaml --device cpu"), 2).err,
+                    "--device gpu");
     assert_contains(assert_status(quarkiln("compare ."), 2).err, "two runs");
     assert_contains(assert_status(quarkiln("compare absent.yaml"), 2).err, "absent.yaml");
     skip_without_gpu();
-    assert_contains(assert_status(quarkiln("compare run.yaml --start --set run.start=no.h5"), 2).err,
-                    "no.h5");
+    assert_contains(
+        assert_status(quarkiln("compare run.yaml --start --set run.start=no.h5"), 2).err, "no.h5");
     assert_contains(
         assert_status(quarkiln("compare run.yaml --set 'lattice=[256,256,256,256]'"), 2).err,
         "memory");
@@ -86,6 +87,7 @@ static void a_force_with_a_memory_fails_only_the_reversal(void **state) {
     twins.device->kick_quarks = kick_with_a_memory;
     Theory theory = one_flavour(ONE_LINK, 0.5);
     MdSettings settings = md_unset(), plan = md_estimate(&settings, &theory, &SMALL);
+    plan.force_precision = PRECISION_FULL;
     assert_true(compare_dynamics(&twins, &theory, &plan, 1, &(Error){0}));
     assert_non_null(twins_failure(&twins));
     for (int i = 0; i < twins.count; i++)

@@ -51,7 +51,8 @@ static double assert_plane_wave(Backend *backend, const Dirac *dirac, Site n) {
 static void spectrum(void **state) {
     const Lattice lattice = {{6, 4, 8, 10}};
     Backend *backend = test_backend(state, lattice);
-    const Dirac operators[] = {{ONE_LINK, 0, 0}, {TWO_STOUT, 0, 0.1}, {HISQ, 0, 0}, {HISQ, -0.33, 0.4}};
+    const Dirac operators[] = {
+        {ONE_LINK, 0, 0}, {TWO_STOUT, 0, 0.1}, {HISQ, 0, 0}, {HISQ, -0.33, 0.4}};
     for (int i = 0; i < COUNT_OF(operators); i++)
         for (int64_t index = 0; index < lattice_volume(&lattice); index += 331)
             assert_plane_wave(backend, &operators[i], site_at(&lattice, index));
@@ -102,13 +103,14 @@ static void heavy_quark_far_from_a_wall(void **state) {
     Backend *backend = test_backend(state, (Lattice){{4, 4, 4, NT}});
     const double mass = 2, energy = asinh(mass);
     Theory theory = one_flavour(ONE_LINK, mass);
-    Results results = measured(backend, &theory,
-                               (MeasureSettings){.mesons = {.every = 1, .kind = SOURCE_CORNER_WALL}});
+    Results results = measured(
+        backend, &theory, (MeasureSettings){.mesons = {.every = 1, .kind = SOURCE_CORNER_WALL}});
     for (int t = 0; t < NT; t++) {
         double propagator =
             (exp(-energy * t) - (t % 2 ? -1 : 1) * exp(-energy * (NT - t))) / cosh(energy);
         double scale = COLOURS * exp(-2 * energy * fmin(t, NT - t));
-        assert_near(values_of(&results, "pion/q")[t], COLOURS * propagator * propagator, 1e-9 * scale);
+        assert_near(values_of(&results, "pion/q")[t], COLOURS * propagator * propagator,
+                    1e-9 * scale);
     }
     results_free(&results);
 }

@@ -57,7 +57,8 @@ static void assert_answer(double actual, Node answer) {
 }
 
 static void check_plaquettes(Loops loops, Node entry) {
-    assert_answer((loops.plaquette_spatial + loops.plaquette_temporal) / 2, member(entry, "plaquette"));
+    assert_answer((loops.plaquette_spatial + loops.plaquette_temporal) / 2,
+                  member(entry, "plaquette"));
     assert_answer(loops.plaquette_spatial, member(entry, "plaquette_spatial"));
     assert_answer(loops.plaquette_temporal, member(entry, "plaquette_temporal"));
 }
@@ -131,8 +132,9 @@ static void check_flows(Backend *backend, Node field, bool all) {
         Results results = measured(backend, &(Theory){0}, (MeasureSettings){.flow = flow});
         for (int n = 0; n < length(rows) && number(item(rows, n), "t") <= flow.until; n++)
             for (int k = 0; k < COUNT_OF(NAMES); k++)
-                assert_answer(values_of(&results, NAMES[k][0])[lround(10 * number(item(rows, n), "t"))],
-                              member(item(rows, n), NAMES[k][1]));
+                assert_answer(
+                    values_of(&results, NAMES[k][0])[lround(10 * number(item(rows, n), "t"))],
+                    member(item(rows, n), NAMES[k][1]));
         results_free(&results);
     }
 }
@@ -249,7 +251,8 @@ static void on_each_field(void **state, void (*check)(Backend *, Node field, boo
         Error error = {0};
         if (!gauge_load(path, backend, false, NULL, &error))
             fail_msg("%s", error.message);
-        check(backend, yaml_document_get_node(&answers, pair->value), pair == first || long_tests());
+        check(backend, yaml_document_get_node(&answers, pair->value),
+              pair == first || long_tests());
     }
     assert_true(values_checked > 0);
     print_message("%d values agree.\n", values_checked);
@@ -301,8 +304,10 @@ static int free_answers(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        on_both_backends(loops_and_actions), on_both_backends(stout_plaquettes),
-        on_both_backends(flows),             on_both_backends(pions),
+        on_both_backends(loops_and_actions),
+        on_both_backends(stout_plaquettes),
+        on_both_backends(flows),
+        on_both_backends(pions),
         on_both_backends(exact_fermions),
     };
     return cmocka_run_group_tests(tests, load_answers, free_answers);

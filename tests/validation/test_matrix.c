@@ -21,7 +21,8 @@ static double distance(Matrix a, Matrix b) {
 }
 
 // left diag(values) right^dag
-static Matrix compose(const Matrix *left, const double complex values[COLOURS], const Matrix *right) {
+static Matrix compose(const Matrix *left, const double complex values[COLOURS],
+                      const Matrix *right) {
     Matrix diagonal = {{{values[0], 0, 0}, {0, values[1], 0}, {0, 0, values[2]}}};
     Matrix product = mul(left, &diagonal);
     return mul_adj(&product, right);
@@ -30,8 +31,9 @@ static Matrix compose(const Matrix *left, const double complex values[COLOURS], 
 static void singular_values_of_any_rank(void **state) {
     (void)state;
     static const double complex SPECTRA[][COLOURS] = {
-        {1, 0.5, 0.2},     {1, 1, 1}, {1, 1 + 1e-9, 1 - 1e-9}, {1, 0.7, 1e-9},
-        {1, 1e-12, 1e-12}, {1, 1, 0}, {0, 1, 0},               {0, 0, 0}};
+        {1, 0.5, 0.2},  {1, 1, 1},         {1, 1 + 1e-9, 1 - 1e-9},
+        {1, 0.7, 1e-9}, {1, 1e-12, 1e-12}, {1, 1, 0},
+        {0, 1, 0},      {0, 0, 0}};
     for (int kind = 0; kind < COUNT_OF(SPECTRA); kind++)
         for (int seed = 0; seed < 200; seed++) {
             Matrix left = seed ? random_unitary(seed) : IDENTITY;

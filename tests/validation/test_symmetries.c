@@ -3,8 +3,8 @@
 #include "validation/reference/matrix.h"
 
 #include <math.h>
-#include <string.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const Lattice LATTICE = {{4, 4, 6, 4}};
 static const Smearing *const SMEARINGS[] = {&ONE_LINK, &TWO_STOUT, &HISQ};
@@ -104,7 +104,8 @@ static void centre_transformation_undoes_a_shift_of_mu(void **state) {
         Results before = measured(backend, &theory, mesons_only());
         theory.flavours[0].imaginary_mu += 2 * M_PI / (3 * LATTICE.extent[TIME]);
         Results shifted = measured(backend, &theory, mesons_only());
-        assert_true(fabs(values_of(&shifted, "pion/q")[2] - values_of(&before, "pion/q")[2]) > 1e-5);
+        assert_true(fabs(values_of(&shifted, "pion/q")[2] - values_of(&before, "pion/q")[2]) >
+                    1e-5);
         results_free(&shifted);
         change_links(backend, centre_link);
         assert_same_results(before, measured(backend, &theory, mesons_only()), 1e-11);
@@ -121,7 +122,8 @@ static void projection_of_nearly_singular_links(void **state) {
         Results diagonal = measured(backend, &theory, mesons_only());
         transform_gauge(backend, 5);
         // The phase of a singular value s is known to rounding / s.
-        assert_same_results(diagonal, measured(backend, &theory, mesons_only()), 1e-15 / singular_value);
+        assert_same_results(diagonal, measured(backend, &theory, mesons_only()),
+                            1e-15 / singular_value);
     }
 }
 

@@ -95,7 +95,8 @@ static void hop_by_mu(Backend *backend, QuarkField *out, const Dirac *dirac, con
         if (r->smeared.links.three)
             add_hops(&three, r->hopping.three, r->third[site], in->sites, site, TIME, 1);
         FOR_COLOURS (i)
-            store_parts(&out->sites[n].e[i], -(one.imaginary[i] + 3 * three.imaginary[i]), one.real[i] + 3 * three.real[i]);
+            store_parts(&out->sites[n].e[i], -(one.imaginary[i] + 3 * three.imaginary[i]),
+                        one.real[i] + 3 * three.real[i]);
     }
 }
 

@@ -12,12 +12,13 @@ KERNEL Matrix product(const Matrix *a, bool adjoint_a, const Matrix *b, bool adj
             FOR_COLOURS (k) {
                 double complex left = adjoint_a ? conj(a->e[k][i]) : a->e[i][k];
                 Pair right = pair_at(adjoint_b ? &b->e[j][k] : &b->e[k][j]);
-if (adjoint_b)
-right *= (Pair){1, -1};
+                if (adjoint_b)
+                    right *= (Pair){1, -1};
                 real[k] = creal(left) * right;
                 imaginary[k] = cimag(left) * right;
             }
-            store_parts(&c.e[i][j], real[0] + real[1] + real[2], imaginary[0] + imaginary[1] + imaginary[2]);
+            store_parts(&c.e[i][j], real[0] + real[1] + real[2],
+                        imaginary[0] + imaginary[1] + imaginary[2]);
         }
     return c;
 }

@@ -15,8 +15,8 @@ KERNEL double squared(double complex z) {
     return creal(z) * creal(z) + cimag(z) * cimag(z);
 }
 
-// A complex number as a vector of two reals, for the innermost products: compilers leave C's complex
-// arithmetic scalar, at twice the cost.
+// A complex number as a vector of two reals, for the innermost products: compilers leave C's
+// complex arithmetic scalar, at twice the cost.
 typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
 
 KERNEL Pair pair_at(const double complex *z) {
