@@ -53,6 +53,16 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+// NaN if there is no such column or row.
+static double column_at(const Replica *replica, const Series *column, int64_t trajectory) {
+    int64_t row = trajectory - replica->observables->start - 1;
+    return column && row >= 0 && row < column->rows ? column->values[row] : NAN;
+}
+
+bool replica_keeps(const Replica *replica, int64_t trajectory) {
+    return trajectory > replica->cut && column_at(replica, replica->tuning, trajectory) != 1;
+}
+
 static const Series *setup_column(const Replica *replica, const char *name) {
     for (int i = 0; i < COUNT_OF(setups); i++)
         if (starts_with(name, setups[i].prefix))
@@ -136,6 +146,14 @@ static void add_measurement(Ensemble *ensemble, const Series *series) {
                     (Primary){.width = 1, .source = series->name, .reduce = last_value});
 }
 
+static void add_column(Ensemble *ensemble, const Series *column) {
+    Role role = starts_with(column->name, "plaquette_") ? ROLE_PHYSICS : ROLE_DIAGNOSTIC;
+    if (column->width == 1 && !starts_with(column->name, "setup/"))
+        add_primary(
+            ensemble, column->name,
+            (Primary){.role = role, .width = 1, .source = column->name, .from_history = true});
+}
+
 static void list_primaries(Ensemble *ensemble) {
     size_t capacity = COUNT_OF(standard_columns) + 1;
     for (int r = 0; r < ensemble->replica_count; r++)
@@ -156,13 +174,7 @@ static void list_primaries(Ensemble *ensemble) {
             add_measurement(ensemble,
                             observables_measurement(recorded, recorded->measurements[i].name));
         for (int i = 0; i < recorded->column_count; i++)
-            if (recorded->columns[i].width == 1 &&
-                !starts_with(recorded->columns[i].name, "setup/"))
-                add_primary(ensemble, recorded->columns[i].name,
-                            (Primary){.role = ROLE_DIAGNOSTIC,
-                                      .width = 1,
-                                      .source = recorded->columns[i].name,
-                                      .from_history = true});
+            add_column(ensemble, &recorded->columns[i]);
     }
 }
 
@@ -174,11 +186,12 @@ bool ensemble_read(const char *const *folders, int count, int64_t cut, Ensemble 
         Observables *observables = observables_read(folders[r], error);
         if (!observables)
             return false;
-        ensemble->replicas[ensemble->replica_count++] =
-            (Replica){.folder = folders[r],
-                      .observables = observables,
-                      .settings = json_loads(observables->label.settings, 0, NULL),
-                      .cut = cut == CUT_AS_RECORDED ? observables->label.thermalisation : cut};
+        ensemble->replicas[ensemble->replica_count++] = (Replica){
+            .folder = folders[r],
+            .observables = observables,
+            .settings = json_loads(observables->label.settings, 0, NULL),
+            .cut = cut == CUT_AS_RECORDED ? observables->label.thermalisation : cut,
+            .tuning = cut == CUT_AS_RECORDED ? observables_column(observables, "tuning") : NULL};
         for (int earlier = 0; earlier < r; earlier++)
             if (!check_replicas(&ensemble->replicas[earlier], &ensemble->replicas[r], error))
                 return false;
@@ -235,10 +248,8 @@ static void append_rows(const Ensemble *ensemble, const Replica *replica, const 
     for (int64_t i = 0; i < series->rows; i++) {
         int64_t trajectory =
             series->trajectory ? series->trajectory[i] : replica->observables->start + 1 + i;
-        int64_t history_row = trajectory - replica->observables->start - 1;
-        bool other_setup = setup && history_row >= 0 && history_row < setup->rows &&
-                           islessgreater(setup->values[history_row], wanted_setup);
-        if ((span == AFTER_CUT && trajectory <= replica->cut) || other_setup ||
+        if ((span == AFTER_CUT && !replica_keeps(replica, trajectory)) ||
+            islessgreater(column_at(replica, setup, trajectory), wanted_setup) ||
             (flowed && !at_flow_times(ensemble, times, i)))
             continue;
         const double *row = series->values + i * series->width;

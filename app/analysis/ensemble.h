@@ -9,9 +9,13 @@
 typedef struct {
     const char *folder;
     Observables *observables;
-    json_t *settings; // NULL if the file does not say
-    int64_t cut;      // the last trajectory that is left out as thermalisation
+    json_t *settings;     // NULL if the file does not say
+    int64_t cut;          // the last trajectory that is left out as thermalisation
+    const Series *tuning; // marks the trajectories of a retune, to leave out; may be NULL
 } Replica;
+
+// Whether the trajectory enters the averages.
+bool replica_keeps(const Replica *replica, int64_t trajectory);
 
 typedef enum {
     ROLE_PHYSICS,    // its mean depends on the theory alone
@@ -42,8 +46,9 @@ typedef struct {
 
 enum { CUT_AS_RECORDED = -1 };
 
-// Reads the folders as replicas, and leaves out the trajectories up to `cut`. Refuses, as bad
-// input, runs that share a random key or differ in their physics. Free the ensemble in any case.
+// Reads the folders as replicas, and leaves out the trajectories up to `cut`, or else all in which
+// the run tuned itself. Refuses, as bad input, runs that share a random key or differ in their
+// physics. Free the ensemble in any case.
 bool ensemble_read(const char *const *folders, int count, int64_t cut, Ensemble *ensemble,
                    Error *error);
 void ensemble_free(Ensemble *ensemble);

@@ -49,7 +49,7 @@ static void put_history(gzFile out, const Replica *replica, int r, const Samples
         next[c] = columns[c].first[r];
     for (int64_t row = 0; row < replica->observables->rows; row++) {
         int64_t trajectory = replica->observables->start + 1 + row;
-        gzprintf(out, "%d,%" PRId64 ",%d", r, trajectory, trajectory > replica->cut);
+        gzprintf(out, "%d,%" PRId64 ",%d", r, trajectory, replica_keeps(replica, trajectory));
         for (int c = 0; c < count; c++) {
             bool present =
                 next[c] < columns[c].first[r + 1] && columns[c].trajectory[next[c]] == trajectory;
@@ -64,7 +64,7 @@ void export_history_csv(const Analysis *analysis, gzFile out) {
     const Ensemble *ensemble = analysis->ensemble;
     Samples *columns = allocate(ensemble->primary_count, sizeof(Samples));
     int count = 0;
-    gzputs(out, "replica,trajectory,thermalised");
+    gzputs(out, "replica,trajectory,averaged");
     for (int i = 0; i < ensemble->primary_count; i++)
         if (ensemble->primaries[i].shape.rank == 0) {
             gzputc(out, ',');

@@ -109,7 +109,8 @@ static bool is_plotted(const Quantity *quantity) {
     if (quantity->role == ROLE_DIAGNOSTIC)
         return strcmp(quantity->name, "seconds") == 0;
     return !quantity->derived && quantity->shape.rank == 0 &&
-           !strstr(quantity->name, "_squared/") && strcmp(quantity->name, "accepted") != 0;
+           !strstr(quantity->name, "_squared/") && !strstr(quantity->name, "plaquette_") &&
+           strcmp(quantity->name, "accepted") != 0;
 }
 
 static json_t *page_data(const Analysis *analysis) {

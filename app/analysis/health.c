@@ -92,6 +92,15 @@ static void check_energy_violation(json_t *checks, const Quantities *quantities)
             low ? ": the chain hardly moves; take more md.steps" : (matches ? "" : cause));
 }
 
+static void check_forced(json_t *checks, const Quantities *quantities) {
+    const Quantity *forced = quantities_find(quantities, "forced");
+    if (forced && forced->estimates->mean > 0)
+        verdict(checks, "forced", false,
+                "%.0f trajectories after the cut were accepted without the test, since the start "
+                "was still relaxing: move the cut with --thermalisation N",
+                forced->estimates->mean * (double)forced->estimates->samples);
+}
+
 typedef struct {
     double pull;
     const char *name, *folder;
@@ -219,7 +228,7 @@ static void check_omissions(json_t *checks, const Ensemble *ensemble,
                 const Series *series = &observables->measurements[m];
                 if (strcmp(series->name, primary->source) == 0)
                     for (int64_t row = 0; row < series->rows; row++)
-                        recorded += series->trajectory[row] > ensemble->replicas[r].cut;
+                        recorded += replica_keeps(&ensemble->replicas[r], series->trajectory[row]);
             }
         }
         if (recorded > used) {
@@ -236,6 +245,7 @@ json_t *health_check(const Ensemble *ensemble, const Quantities *quantities) {
     json_t *checks = json_array();
     check_length(checks, quantities);
     check_energy_violation(checks, quantities);
+    check_forced(checks, quantities);
     check_equilibrium(checks, ensemble, quantities);
     check_topology(checks, ensemble, quantities);
     check_fits(checks, quantities);

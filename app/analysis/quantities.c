@@ -44,9 +44,10 @@ static void add_primary(Quantities *list, const Primary *primary, const Samples 
     quantity->role = primary->role;
     quantity->shape = primary->shape;
     for (int c = 0; c < primary->width; c++)
-        quantity->estimates[c] = primary->role == ROLE_DIAGNOSTIC
-                                     ? (Estimate){.mean = samples_mean(samples, c)}
-                                     : gamma_method(samples, c);
+        quantity->estimates[c] =
+            primary->role == ROLE_DIAGNOSTIC
+                ? (Estimate){.mean = samples_mean(samples, c), .samples = samples->count}
+                : gamma_method(samples, c);
 }
 
 // The rows of `all` on the trajectories of `part`, which are among its own; none if they are not.

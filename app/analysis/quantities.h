@@ -10,7 +10,7 @@ typedef struct {
     bool derived; // a function of means, with no value on a single trajectory
     Shape shape;
     int width;
-    Estimate *estimates;  // `width` of them; for a diagnostic, only the mean is set
+    Estimate *estimates;  // `width` of them; for a diagnostic, only mean and samples are set
     int fit_from, fit_to; // the distances of a fitted mass; else 0
     bool plateau;
 } Quantity;

@@ -67,11 +67,22 @@ static json_t *runs_json(const Ensemble *ensemble) {
         const Replica *replica = &ensemble->replicas[r];
         json_int_t start = replica->observables->start, last = start + replica->observables->rows;
         json_int_t cut = replica->cut > start ? replica->cut : start;
+        json_int_t kept = 0;
+        for (int64_t trajectory = cut + 1; trajectory <= last; trajectory++)
+            kept += replica_keeps(replica, trajectory);
         json_array_append_new(runs, json_pack("{so sI sI sI}", "folder", json_text(replica->folder),
                                               "last_trajectory", last, "thermalisation", cut,
-                                              "samples", last > cut ? last - cut : 0));
+                                              "samples", kept));
     }
     return runs;
+}
+
+// A part of the time counts as zero on the trajectories that lack it, so that the parts add up.
+static double diagnostic_mean(const Quantities *quantities, const Quantity *quantity) {
+    const Estimate *part = quantity->estimates;
+    const Estimate *all = quantities_find(quantities, "plaquette")->estimates;
+    bool is_time = strncmp(quantity->name, "time/", strlen("time/")) == 0;
+    return is_time ? part->mean * (double)part->samples / (double)all->samples : part->mean;
 }
 
 json_t *summary_json(const Ensemble *ensemble, const Quantities *quantities) {
@@ -81,7 +92,7 @@ json_t *summary_json(const Ensemble *ensemble, const Quantities *quantities) {
         json_t *name = json_text(quantity->name);
         if (quantity->role == ROLE_DIAGNOSTIC)
             json_object_set_new(diagnostics, json_string_value(name),
-                                json_number(quantity->estimates->mean));
+                                json_number(diagnostic_mean(quantities, quantity)));
         else
             json_object_set_new(quantity->shape.rank ? arrays : numbers, json_string_value(name),
                                 quantity_json(quantity));

@@ -78,7 +78,9 @@ static void each_fault_trips_its_check(void **state) {
     make_up_run((MadeUpRun){"shifted", 6, 3000, .plaquette_shift = 0.005});
     make_up_run((MadeUpRun){"frozen", 7, 3000, "light", .frozen_charge = true});
     make_up_run((MadeUpRun){"changed", 8, 3000, "light", .changes_at = 1000});
+    make_up_run((MadeUpRun){"forced", 9, 3000, .forced_until = 51});
     assert_warnings("sound", "");
+    assert_warnings("forced", "forced ");
     assert_warnings("short", "samples ");
     assert_warnings("inexact", "exp_minus_delta_h ");
     assert_warnings("rejecting", "acceptance ");
@@ -92,6 +94,46 @@ static void each_fault_trips_its_check(void **state) {
     assert_recovered(summary, "t0", 0.3 / MADE_UP_FLOW_SLOPE, 0.01);
     assert_near(field(summary, "pion_mass/light", "samples"), 401, 0);
     json_decref(summary);
+}
+
+static void leaves_out_a_retune(void **state) {
+    (void)state;
+    make_up_run((MadeUpRun){"run", 1, 3050, "light", .retune_after = 1000});
+    json_t *summary = analyze("run");
+    assert_near(field(summary, "plaquette", "samples"), 2900, 0);
+    assert_recovered(summary, "plaquette", MADE_UP_PLAQUETTE, 0.002);
+    const json_t *diagnostics = json_object_get(summary, "diagnostics");
+    assert_near(json_number_value(json_object_get(diagnostics, "time/measure")), 0.2, 1e-12);
+    json_decref(summary);
+    assert_warnings("run", "");
+    summary = analyze("run --thermalisation 0");
+    assert_near(field(summary, "plaquette", "samples"), 3050, 0);
+    json_decref(summary);
+}
+
+static void reads_what_a_run_writes(void **state) {
+    (void)state;
+    write_text("run.yaml", "lattice: [4, 4, 4, 4]\n"
+                           "gauge: {action: wilson, beta: 5.5}\n"
+                           "quarks: {action: staggered, flavours: [{name: u, count: 4, mass: 1}]}\n"
+                           "md: {length: 0.1, steps: 1}\n"
+                           "run: {output: a, trajectories: 8, thermalisation: 2, seed: 1}\n"
+                           "measure:\n"
+                           "  condensate: {every: 1, vectors: 2}\n"
+                           "  mesons: {every: 1}\n"
+                           "  flow: {every: 1, step: 0.1, until: 0.2}\n");
+    assert_status(quarkiln("run run.yaml --device cpu"), 0);
+    assert_status(quarkiln("run run.yaml --device cpu --set run.trajectories=11 "
+                           "--set measure.flow.action=symanzik"),
+                  0);
+    assert_status(quarkiln("run run.yaml --device cpu --set run.output=b --set run.stream=1"), 0);
+    json_t *summary = analyze("a b");
+    assert_near(field(summary, "plaquette", "samples"), 9 + 6, 0);
+    assert_near(field(summary, "condensate_susceptibility/u", "samples"), 9 + 6, 0);
+    assert_near(field(summary, "pion_mass/u", "samples"), 9 + 6, 0);
+    assert_near(field(summary, "charge", "samples"), 3, 0);
+    json_decref(summary);
+    assert_contains(assert_status(quarkiln("analyze a ./a"), 2).err, "same random key");
 }
 
 static void works_from_the_first_trajectory(void **state) {
@@ -231,6 +273,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(recovers_the_truth_from_replicas),
         scratch_test(each_fault_trips_its_check),
+        scratch_test(leaves_out_a_retune),
+        scratch_test(reads_what_a_run_writes),
         scratch_test(works_from_the_first_trajectory),
         scratch_test(refuses_what_is_not_one_ensemble),
         scratch_test(csv_holds_the_same_numbers),

@@ -90,6 +90,13 @@ void make_up_run(MadeUpRun run) {
     sources.charge = wander_start(generator, MADE_UP_TAU);
     for (int trajectory = 1; trajectory <= run.trajectories; trajectory++) {
         HistoryRow row = history_row(&run, trajectory, &sources);
+        bool retuning = run.retune_after && trajectory > run.retune_after &&
+                        trajectory <= run.retune_after + 100;
+        row.plaquette += retuning;
+        observables_add_column(writer, "tuning", retuning || trajectory <= MADE_UP_THERMALISATION);
+        observables_add_column(writer, "forced", trajectory <= run.forced_until);
+        if (trajectory % 2 == 0)
+            observables_add_column(writer, "time/measure", 0.4);
         observables_add_column(writer, "time/gauge", 0.5);
         observables_add_column(writer, "time/quarks", 1.25);
         if (run.flavour)

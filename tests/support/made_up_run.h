@@ -29,6 +29,8 @@ typedef struct {
     double delta_h_shift; // breaks <exp(-dH)> = 1
     bool accepts_half;    // of what it should
     bool frozen_charge;
+    int forced_until;
+    int retune_after; // 100 trajectories of tuning with a far-off plaquette follow this one
     int changes_at; // before this trajectory, the flow has other times and the pion another source
 } MadeUpRun;
 
