@@ -1,5 +1,6 @@
 // Gauge files: our own HDF5, ILDG, SciDAC (read only), NERSC and MILC. All are streamed, so memory
-// is needed for a few time slices at most. Any thread may use a reader or a writer of its own.
+// is needed for a few time slices at most. Use HDF5 from one thread at a time: not every build of
+// the library is safe otherwise.
 //
 // A missing or damaged file is STATUS_BAD_INPUT and a failed write STATUS_FAULT. Messages name the
 // file.
