@@ -64,8 +64,7 @@ static void compare_twins(Twins *twins, const RunFile *file, const MdSettings *p
         printf("%-60s %10s %10s\n", "Check", "Difference", "Limit");
         twins->notify = print_row;
     }
-    twins_roughen(twins, from_start && file->run.start.kind != START_COLD ? SLIGHT_ROUGHNESS
-                                                                          : USUAL_ROUGHNESS);
+    twins_roughen(twins, from_start ? SLIGHT_ROUGHNESS : USUAL_ROUGHNESS);
     Error trouble = {0};
     if (!compare_all(twins, &file->theory, plan, steps, &trouble)) {
         if (trouble.status != STATUS_NUMERICS) {
@@ -84,6 +83,12 @@ static void compare_devices(const RunFile *file, const Arguments *arguments, Err
     if (strcmp(arguments->device, "cpu") == 0) {
         error_set(error, STATUS_BAD_INPUT,
                   "compare holds a GPU against the CPU reference: use --device gpu or a number");
+        return;
+    }
+    // Unit links hide faults, and on random ones the integration is too unstable to follow.
+    StartKind start = file->run.start.kind;
+    if (option_value(arguments, "start") && (start == START_COLD || start == START_HOT)) {
+        error_set(error, STATUS_BAD_INPUT, "--start needs a gauge file in run.start");
         return;
     }
     // Without a hardware GPU, `auto` would compare the reference with itself.
@@ -126,7 +131,7 @@ const Command compare_command = {
     .summary = "Compare a GPU with the CPU reference, or two runs with each other",
     .min_operands = 1,
     .max_operands = 2,
-    .options = {{"start", NULL, "use the field of run.start, not a made-up rough one"},
+    .options = {{"start", NULL, "use the gauge file of run.start, not a made-up rough one"},
                 {"whole", NULL, "follow whole trajectories also on large lattices"}},
     .execute = execute,
 };

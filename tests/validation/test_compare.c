@@ -59,6 +59,7 @@ static void bad_input_is_refused(void **state) {
     write_run_file("action: wilson, beta: 5.2", "");
     assert_contains(assert_status(quarkiln("compare run.yaml --device cpu"), 2).err,
                     "--device gpu");
+    assert_contains(assert_status(quarkiln("compare run.yaml --start"), 2).err, "run.start");
     assert_contains(assert_status(quarkiln("compare ."), 2).err, "two runs");
     assert_contains(assert_status(quarkiln("compare absent.yaml"), 2).err, "absent.yaml");
     skip_without_gpu();

@@ -42,7 +42,7 @@ double largest_term(Reference *r, int count) {
     return largest;
 }
 
-double complex gaussian_pair(Noise noise, int site, int draw) {
+double complex gaussian_pair(Noise noise, int64_t site, int draw) {
     uint32_t words[4];
     noise_words(noise, site, draw, words);
     uint64_t a = words[0] | (uint64_t)words[1] << 32 | 1, b = words[2] | (uint64_t)words[3] << 32;

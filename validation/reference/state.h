@@ -89,7 +89,7 @@ double ordered_sum(Reference *r, const double *terms, int count);
 double largest_term(Reference *r, int count);
 
 // The two Gaussians of physics/random.h, as real and imaginary part.
-double complex gaussian_pair(Noise noise, int site, int draw);
+double complex gaussian_pair(Noise noise, int64_t site, int draw);
 
 // The product of the links along `length` steps from `site`.
 Matrix path_product(const Reference *r, int site, const int *steps, int length);
