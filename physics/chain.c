@@ -13,6 +13,9 @@ enum { MOST_REDOS = 6, FORCES_EVERY = 20, STUCK_AFTER = 10 };
 // Rounding leaves about 1e-14 after a trajectory.
 static const double UNITARITY_LIMIT = 1e-9;
 
+// A dH that passes the test once in twenty times.
+static const double HOPELESS = 3;
+
 struct Chain {
     Backend *backend;
     ChainSettings settings;
@@ -271,14 +274,19 @@ static bool is_cold_or_hot(const Loops *loops) {
 }
 
 // Far from equilibrium, dH is a fixed small part of the energy that flows between the links and the
-// momenta. It grows with the volume and has one sign, so the test would reject for ever. That flow
-// is known by a change of kinetic energy which equilibrium would give less than once in 10^8.
-static bool is_relaxing(const Proposal *proposal, const Lattice *lattice) {
-    double spread = sqrt(DIMENSIONS * GENERATORS * (double)lattice_volume(lattice));
-    double flow = fabs(proposal->kinetic_change);
-    return flow > 6 * spread && fabs(proposal->trial.delta_h) < flow / 4;
+// momenta. It grows with the volume and has one sign, so the test would reject for ever.
+static bool is_due_to_flow(const Proposal *proposal) {
+    return fabs(proposal->trial.delta_h) < fabs(proposal->kinetic_change) / 4;
 }
 
+// Equilibrium would give such a flow less than once in 10^8.
+static bool is_relaxing(const Proposal *proposal, const Lattice *lattice) {
+    double spread = sqrt(DIMENSIONS * GENERATORS * (double)lattice_volume(lattice));
+    return is_due_to_flow(proposal) && fabs(proposal->kinetic_change) > 6 * spread;
+}
+
+// The start is left behind with the first proposal that passes the test while the field is not
+// relaxing. From then on, nothing but the test decides.
 static void decide(const Chain *chain, ChainState *state, int64_t trajectory, Proposal *proposal,
                    StepRecord *record) {
     Trial *trial = &proposal->trial;
@@ -290,7 +298,8 @@ static void decide(const Chain *chain, ChainState *state, int64_t trajectory, Pr
     Noise noise = {chain->settings.key, (uint32_t)trajectory, PURPOSE_METROPOLIS, 0};
     bool passed = noise_uniform(noise) < exp(-trial->delta_h);
     record->delta_h = trial->delta_h;
-    record->forced = trial->transient && !passed;
+    record->forced = !state->settled && !passed && is_due_to_flow(proposal) &&
+                     (trial->transient || trial->delta_h > HOPELESS);
     record->accepted = passed || record->forced;
     record->loops = record->accepted ? proposal->after : proposal->before;
     state->settled |= passed && !trial->transient;
@@ -314,14 +323,6 @@ static void record_work(const Chain *chain, const Proposal *proposal, StepRecord
     }
 }
 
-static void tune(const Chain *chain, ChainState *state, int64_t trajectory, const Trial *trial) {
-    if (state->last_tuned != state->last_step)
-        tuner_restart(&state->tuner);
-    state->last_tuned = trajectory;
-    tuner_learn(&state->tuner, subject_of(&chain->settings, &chain->backend->lattice), trial,
-                &state->plan);
-}
-
 static void report(const Chain *chain, const StepRecord *record) {
     if (record->forced)
         note(chain, "accepted despite dH = %.3g, since the start is still far from equilibrium",
@@ -337,6 +338,9 @@ static void report(const Chain *chain, const StepRecord *record) {
 bool chain_step(Chain *chain, int64_t trajectory, StepRecord *record, Error *error) {
     Backend *backend = chain->backend;
     ChainState state = chain->state;
+    bool tuning = trajectory <= chain->settings.tune_until;
+    if (tuning && state.last_tuned != state.last_step)
+        tuner_restart(&state.tuner);
     *record = (StepRecord){0};
     Proposal proposal;
     SavedLinks *saved = backend->save_links(backend);
@@ -354,8 +358,11 @@ bool chain_step(Chain *chain, int64_t trajectory, StepRecord *record, Error *err
         return false;
 
     record_work(chain, &proposal, record);
-    if (trajectory <= chain->settings.tune_until)
-        tune(chain, &state, trajectory, &proposal.trial);
+    if (tuning) {
+        tuner_learn(&state.tuner, subject_of(&chain->settings, &backend->lattice), &proposal.trial,
+                    &state.plan);
+        state.last_tuned = trajectory;
+    }
     state.last_step = trajectory;
     record->rejected_in_a_row = state.rejected_in_a_row;
     record->plan_changed = !md_equal(&state.plan, &chain->state.plan);

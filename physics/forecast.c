@@ -89,14 +89,14 @@ Survey survey_prior(const Theory *theory, const Lattice *lattice) {
     Survey survey = {.gauge_force = fmax(1, 8.0 / 3 * loops)};
 
     bool smeared = theory->smearing.kind != SMEARING_NONE;
-    double masses[MAX_PROBES], density = smeared ? 0.02 : 0.3;
+    double masses[MAX_PROBES], density = smeared ? 0.01 : 0.3;
     int count = survey_masses(theory, masses);
     for (int k = 0; k < MAX_PROBES; k++) {
         double m = k < count ? masses[k] : TOP_MASS, odds = density * m + 0.7 * m * m;
         survey.low_modes[k] = odds / (1 + odds);
         survey.iterations[k] = fmin(3 + 11 / m, pseudofermion_size(lattice));
-        survey.force_strengths[k] = smeared ? 1 : 2;
-        survey.force_speeds[k] = 1;
+        survey.force_strengths[k] = smeared ? 0.7 + 1.2 / (1 + 30 * m * m) : 2;
+        survey.force_speeds[k] = smeared ? 1.3 : 1;
     }
     return survey;
 }

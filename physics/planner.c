@@ -316,7 +316,7 @@ MdSettings planner_search(const Planner *planner) {
     const MdSettings *user = planner->settings;
     Search start = {.planner = planner, .user = user, .theory = planner->model->theory};
     start.most_pseudofermions = planner_most_pseudofermions(user, start.theory);
-    int fewest, most, first = INTEGRATOR_OMELYAN, last = INTEGRATOR_COUNT - 1;
+    int fewest, most, first = 0, last = INTEGRATOR_COUNT - 1;
     level_counts(user, start.theory, &fewest, &most);
     if (user->integrator != MD_UNSET || user->steps != MD_UNSET)
         first = last = (int)unless_set(user->integrator, INTEGRATOR_FORCE_GRADIENT);

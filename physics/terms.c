@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-// Solvers reach no less in double precision, and with more they would barely start.
-static const double TIGHTEST = 1e-14, LOOSEST = 1e-2;
+// Less would be lost in rounding, and with more a solver would barely start.
+static const double TIGHTEST = 1e-17, LOOSEST = 1e-2;
 
 // Counts such as 0.1 + 3.9 may miss 4 by rounding.
 static const double COUNT_ROUNDING = 1e-14;
@@ -82,13 +82,22 @@ static void weigh_by_action(Rational *r, const PowerFunction *f, double toleranc
     }
 }
 
-// Leaves at most that relative error from each pole in r(A) b, even if it all falls on the lowest
-// mode, where the action magnifies it most.
-static void weigh_by_value(Rational *r, const PowerFunction *f, double tolerance) {
+// The iterations of conjugate gradients go with the inverse of this.
+static double convergence_rate(double shift) {
+    return asinh(sqrt(shift / 5));
+}
+
+// Leaves at most `tolerance` from each pole of the heat bath in the action of `size` components,
+// even if the error falls on the lowest mode, where the action magnifies it most. A residual is
+// orthogonal to the polynomials of its own degree, so it counts only as far as they miss 1 / f:
+// almost in full for a large shift, and squared for the smallest. What rounding leaves of that
+// orthogonality adds up with random signs.
+static void weigh_heat_bath(Rational *r, const PowerFunction *f, double tolerance, double size) {
     for (int i = 0; i < r->pole_count; i++) {
         Pole *pole = &r->poles[i];
-        double weight = fabs(pole->residue) / (pole->shift * power_value(f, 0));
-        pole->tolerance = bounded(tolerance / weight);
+        double allowed = tolerance * pole->shift * power_value(f, 0) / fabs(pole->residue);
+        double order = 1 + convergence_rate(f->low) / convergence_rate(pole->shift);
+        pole->tolerance = bounded(fmin(pow(allowed / size, 1 / order), allowed / sqrt(size)));
     }
 }
 
@@ -103,9 +112,8 @@ bool term_rationals(const Term *term, const MdSettings *plan, const Lattice *lat
                          "md.%s_rational_error: the term at mass %g would need more than %d poles; "
                          "allow a larger error or add a mass to md.hasenbusch",
                          accurate ? "force" : "action", term->mass, MAX_POLES);
-    // The heat bath's error meets the noise with random signs, so it adds up as a square root.
     double size = pseudofermion_size(lattice);
-    weigh_by_value(&rationals->heat_bath, &root, plan->action_tolerance / sqrt(size));
+    weigh_heat_bath(&rationals->heat_bath, &root, plan->action_tolerance, size);
     weigh_by_action(&rationals->action, &action,
                     sqrt(plan->action_tolerance / (size * rationals->action.pole_count)));
     weigh_by_action(&rationals->force, &action, plan->force_tolerance);
