@@ -153,9 +153,9 @@ bool compare_dynamics(Twins *twins, const Theory *theory, const MdSettings *whol
 
     Comparison c = {.twins = twins,
                     .plan = &plan,
-                    .reference = {twins->reference, theory},
-                    .tight = {twins->device, theory},
-                    .planned = {twins->device, theory}};
+                    .reference = {.backend = twins->reference, .theory = theory},
+                    .tight = {.backend = twins->device, .theory = theory},
+                    .planned = {.backend = twins->device, .theory = theory}};
     Side *sides[] = {&c.reference, &c.tight, &c.planned};
     bool created = true;
     for (int i = 0; i < COUNT_OF(sides) && created; i++) {

@@ -18,11 +18,13 @@ static int values_checked;
 typedef const yaml_node_t *Node;
 
 static const char *text_of(Node node) {
-    return (const char *)node->data.scalar.value;
+    return node ? (const char *)node->data.scalar.value : "";
 }
 
 // NULL if it is absent.
 static Node member(Node map, const char *key) {
+    if (!map)
+        return NULL;
     for (yaml_node_pair_t *pair = map->data.mapping.pairs.start; pair < map->data.mapping.pairs.top;
          pair++)
         if (strcmp(text_of(yaml_document_get_node(&answers, pair->key)), key) == 0)
@@ -35,23 +37,21 @@ static int length(Node list) {
 }
 
 static Node item(Node list, int index) {
-    return yaml_document_get_node(&answers, list->data.sequence.items.start[index]);
+    return list ? yaml_document_get_node(&answers, list->data.sequence.items.start[index]) : NULL;
 }
 
 // 0 if it is absent.
 static double number(Node map, const char *key) {
-    Node node = member(map, key);
-    return node ? strtod(text_of(node), NULL) : 0;
+    return strtod(text_of(member(map, key)), NULL);
 }
 
 static bool says(Node map, const char *key, const char *text) {
-    Node node = member(map, key);
-    return node && strcmp(text_of(node), text) == 0;
+    return strcmp(text_of(member(map, key)), text) == 0;
 }
 
 static void assert_answer(double actual, Node answer) {
     assert_non_null(answer);
-    double expected = answer ? strtod(text_of(answer), NULL) : NAN;
+    double expected = strtod(text_of(answer), NULL);
     assert_near(actual, expected, 1e-9 * fabs(expected) + 1e-12);
     values_checked++;
 }
@@ -80,7 +80,7 @@ static void check_loops(Backend *backend, Node field, bool all) {
         theory.beta = number(entry, "beta");
         theory.u0 = number(entry, "u0");
         if (!says(entry, "gauge_action", "wilson")) {
-            theory.gauge = theory.u0 ? GAUGE_ONE_LOOP : GAUGE_SYMANZIK;
+            theory.gauge = theory.u0 > 0 ? GAUGE_ONE_LOOP : GAUGE_SYMANZIK;
             theory.beta_convention = BETA_10_OVER_G2;
         }
         assert_answer(gauge_energy(theory_gauge_action(&theory), &loops, &backend->lattice),
@@ -217,7 +217,7 @@ static void check_spectrum(Backend *backend, const Theory *theory, Node entry) {
 }
 
 static void check_exact_fermions(Backend *backend, Node field, bool all) {
-    Node exact = member(field, "exact_fermion"), entries = exact ? member(exact, "values") : NULL;
+    Node entries = member(member(field, "exact_fermion"), "values");
     for (int i = 0; i < length(entries) && all; i++) {
         Theory theory = theory_of(item(entries, i));
         if (theory.flavours[0].naik_epsilon == 0 && !long_tests())
@@ -231,12 +231,12 @@ static void check_exact_fermions(Backend *backend, Node field, bool all) {
 }
 
 static void on_each_field(void **state, void (*check)(Backend *, Node field, bool all)) {
-    Node root = yaml_document_get_root_node(&answers);
-    if (!root) {
+    Node root = yaml_document_get_root_node(&answers), fields = member(root, "measurements");
+    if (!fields) {
         print_message("QUARKILN_REFERENCE_DIR does not name a folder with answers.yaml.\n");
         skip();
+        return;
     }
-    Node fields = member(root, "measurements");
     const yaml_node_pair_t *first = fields->data.mapping.pairs.start;
     values_checked = 0;
     for (const yaml_node_pair_t *pair = first; pair < fields->data.mapping.pairs.top; pair++) {

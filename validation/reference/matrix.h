@@ -6,6 +6,7 @@
 
 #include "physics/colour.h"
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is being declared
 #define FOR_COLOURS(i) _Pragma("GCC unroll 3") for (int i = 0; (i) < COLOURS; (i)++)
 #define KERNEL static inline __attribute__((always_inline))
 

@@ -76,8 +76,10 @@ static inline void links_changed(Reference *r) {
 }
 
 // Iterations must be independent. Needs the Reference as `r`.
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is being declared
 #define PARALLEL_FOR(i, count)                                                                     \
     _Pragma("omp parallel for schedule(static) if (r->threaded)") for (int i = 0; i < (count); i++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Zeroed memory for free(); NULL, with the fault recorded, if there is none or after any fault.
 void *field_new(Reference *r, size_t count, size_t size);
