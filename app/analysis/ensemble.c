@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static double first_value(const double *row, int64_t width) {
     (void)width;
@@ -183,6 +184,11 @@ bool ensemble_read(const char *const *folders, int count, int64_t cut, Ensemble 
     *ensemble = (Ensemble){
         .replicas = allocate(count, sizeof(Replica)), .volume = NAN, .spatial_volume = NAN};
     for (int r = 0; r < count; r++) {
+        struct stat status;
+        if (stat(folders[r], &status) == 0 && !S_ISDIR(status.st_mode))
+            return error_set(error, STATUS_BAD_INPUT,
+                             "%s is a file: give a run's output folder, which run.output names",
+                             folders[r]);
         Observables *observables = observables_read(folders[r], error);
         if (!observables)
             return false;
@@ -203,6 +209,20 @@ bool ensemble_read(const char *const *folders, int count, int64_t cut, Ensemble 
     }
     list_primaries(ensemble);
     return true;
+}
+
+void ensemble_preview(Ensemble *ensemble) {
+    for (int r = 0; r < ensemble->replica_count; r++) {
+        const Replica *replica = &ensemble->replicas[r];
+        if (replica->observables->start + replica->observables->rows > replica->cut)
+            return;
+    }
+    ensemble->provisional = true;
+    for (int r = 0; r < ensemble->replica_count; r++) {
+        Replica *replica = &ensemble->replicas[r];
+        replica->cut = replica->observables->start + replica->observables->rows / 2;
+        replica->tuning = NULL;
+    }
 }
 
 void ensemble_free(Ensemble *ensemble) {

@@ -42,6 +42,7 @@ typedef struct {
     double volume, spatial_volume; // NaN if the files do not say
     const double *flow_times;      // of the arrays "flow/..."; NULL without any
     int flow_time_count;
+    bool provisional; // see ensemble_preview()
 } Ensemble;
 
 enum { CUT_AS_RECORDED = -1 };
@@ -52,6 +53,10 @@ enum { CUT_AS_RECORDED = -1 };
 bool ensemble_read(const char *const *folders, int count, int64_t cut, Ensemble *ensemble,
                    Error *error);
 void ensemble_free(Ensemble *ensemble);
+
+// If every replica is still thermalising, moves each cut to the middle of what it has made so far,
+// and marks the ensemble as provisional.
+void ensemble_preview(Ensemble *ensemble);
 
 // NULL if there is none of that name.
 const Primary *ensemble_find(const Ensemble *ensemble, const char *name);

@@ -44,8 +44,7 @@ static bool is_watched(const Quantity *quantity) {
 static void check_length(json_t *checks, const Quantities *quantities) {
     const Quantity *shortest = quantities_find(quantities, "plaquette");
     if (shortest->estimates->samples == 0) {
-        verdict(checks, "samples", false,
-                "no trajectory follows thermalisation yet; --thermalisation N moves the cut");
+        verdict(checks, "samples", false, "no trajectory follows the cut yet");
         return;
     }
     double least = INFINITY;
@@ -243,6 +242,10 @@ static void check_omissions(json_t *checks, const Ensemble *ensemble,
 
 json_t *health_check(const Ensemble *ensemble, const Quantities *quantities) {
     json_t *checks = json_array();
+    if (ensemble->provisional)
+        verdict(checks, "provisional", false,
+                "thermalisation has not ended: these are averages over the later half of it so "
+                "far, and no result");
     check_length(checks, quantities);
     check_energy_violation(checks, quantities);
     check_forced(checks, quantities);

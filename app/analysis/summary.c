@@ -98,7 +98,8 @@ json_t *summary_json(const Ensemble *ensemble, const Quantities *quantities) {
                                 quantity_json(quantity));
         json_decref(name);
     }
-    return json_pack("{so so so so so so so}", "runs", runs_json(ensemble), "acceptance",
+    return json_pack("{sb so so so so so so so}", "provisional", ensemble->provisional, "runs",
+                     runs_json(ensemble), "acceptance",
                      json_number(quantities_find(quantities, "accepted")->estimates->mean),
                      "observables", numbers, "health", health_check(ensemble, quantities),
                      "diagnostics", diagnostics, "arrays", arrays, "flow_times",
@@ -114,20 +115,9 @@ static const char *text_at(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
-void summary_print(const json_t *summary) {
-    size_t index;
+static void print_observables(const json_t *summary) {
     const char *name;
     json_t *entry;
-    json_array_foreach(json_object_get(summary, "runs"), index, entry) {
-        printf("%s: %.0f trajectories after thermalisation, which ends at %.0f\n",
-               text_at(entry, "folder"), number_at(entry, "samples"),
-               number_at(entry, "thermalisation"));
-    }
-    double seconds = number_at(json_object_get(summary, "diagnostics"), "seconds");
-    if (isfinite(seconds))
-        printf("Acceptance %.1f%%, %s a trajectory\n", 100 * number_at(summary, "acceptance"),
-               duration_phrase(seconds).text);
-
     printf("\n%-36s %-20s %-14s %8s\n", "Observable", "Mean(error)", "tau_int", "Samples");
     json_object_foreach(json_object_get(summary, "observables"), name, entry) {
         printf("%-36s %-20s %-14s %8.0f", name,
@@ -141,6 +131,22 @@ void summary_print(const json_t *summary) {
     }
     if (json_object_size(json_object_get(summary, "arrays")) > 0)
         puts("Correlators, flow curves and other arrays are in --json, --csv and --report.");
+}
+
+void summary_print(const json_t *summary) {
+    size_t index;
+    json_t *entry;
+    json_array_foreach(json_object_get(summary, "runs"), index, entry) {
+        printf("%s: %.0f trajectories after the cut at %.0f\n", text_at(entry, "folder"),
+               number_at(entry, "samples"), number_at(entry, "thermalisation"));
+    }
+    double seconds = number_at(json_object_get(summary, "diagnostics"), "seconds");
+    if (isfinite(seconds))
+        printf("Acceptance %.1f%%, %s a trajectory\n", 100 * number_at(summary, "acceptance"),
+               duration_phrase(seconds).text);
+
+    if (isfinite(number_at(summary, "acceptance")))
+        print_observables(summary);
 
     puts("\nHealth");
     json_array_foreach(json_object_get(summary, "health"), index, entry) {

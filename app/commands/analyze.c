@@ -71,6 +71,10 @@ static void analyze(const Arguments *arguments, Error *error) {
     Ensemble ensemble;
     if (ensemble_read((const char *const *)arguments->operands, arguments->operand_count, cut,
                       &ensemble, error)) {
+        if (cut == CUT_AS_RECORDED)
+            ensemble_preview(&ensemble);
+        if (ensemble.provisional)
+            log_line("Warning: thermalisation has not ended, so these results are provisional.");
         Quantities quantities = quantities_estimate(&ensemble, fit_from);
         json_t *summary = summary_json(&ensemble, &quantities);
         if (arguments->json)

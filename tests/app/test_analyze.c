@@ -145,7 +145,10 @@ static void works_from_the_first_trajectory(void **state) {
             quarkiln("analyze run --report r.html --csv c.csv --history h.csv --pyerrors p.json"),
             0);
         json_t *summary = analyze("run");
-        assert_near(field(summary, "plaquette", "samples"), fmax(0, lengths[i] - 50), 0);
+        bool thermalising = lengths[i] <= MADE_UP_THERMALISATION;
+        int cut = thermalising ? lengths[i] / 2 : MADE_UP_THERMALISATION;
+        assert_near(field(summary, "plaquette", "samples"), lengths[i] - cut, 0);
+        assert_int_equal(json_is_true(json_object_get(summary, "provisional")), thermalising);
         json_decref(summary);
         assert_contains(quarkiln("analyze run").out, "WARNING  samples");
         assert_status(shell("rm -r run"), 0);
@@ -159,6 +162,7 @@ static void refuses_what_is_not_one_ensemble(void **state) {
     make_up_run((MadeUpRun){"other", 2, 100, .beta = 6});
     assert_contains(assert_status(quarkiln("analyze a twin"), 2).err, "same random key");
     assert_contains(assert_status(quarkiln("analyze a other"), 2).err, "`gauge`");
+    assert_contains(assert_status(quarkiln("analyze a/observables.h5"), 2).err, "output folder");
     assert_contains(assert_status(quarkiln("analyze a missing"), 2).err, "missing");
     assert_contains(assert_status(quarkiln("analyze a --thermalisation 1.5"), 2).err, "1.5");
     assert_contains(assert_status(quarkiln("analyze a --csv a/observables.h5"), 2).err, ".csv");

@@ -52,7 +52,10 @@ static void shows_a_run_that_is_still_thermalising(void **state) {
     make_up_run((MadeUpRun){"young", 1, 20, .flavour = "light"});
     assert_status(quarkiln("analyze young --report report.html"), 0);
     const char *page = rendered("report.html");
-    assert_contains(page, "no trajectory follows thermalisation");
+    assert_contains(page, "thermalisation has not ended");
+    assert_status(quarkiln("analyze young --thermalisation 20 --report report.html"), 0);
+    page = rendered("report.html");
+    assert_contains(page, "no trajectory follows the cut");
     assert_contains(page, "plaquette against trajectory");
     assert_contains(page, "Plots by Chart.js");
 }

@@ -73,7 +73,7 @@ function drawOverview() {
   add(main, "p", [lattice?.join(" × "), gauge && `${gauge.action}, β = ${gauge.beta}`,
                   flavours.length && `${quarks.action}: ${flavours.join(", ")}`, acceptance]
     .filter(Boolean).join("  ·  "));
-  addTable(["Run", "Thermalisation ends", "Last trajectory", "Trajectories used"],
+  addTable(["Run", "Cut at", "Last trajectory", "Trajectories used"],
            summary.runs.map((run) => [run.folder, run.thermalisation, run.last_trajectory, run.samples]));
 
   add(main, "h2", "Health");
@@ -96,7 +96,7 @@ function historyRange(plot) {
 
 function drawHistories() {
   add(main, "h2", "Histories");
-  add(main, "p", "Thermalisation is grey, and is left out of the histograms and autocorrelations. " +
+  add(main, "p", "What precedes the cut is grey, and is left out of the histograms and autocorrelations. " +
                  "The dashed line is the window up to which τ_int is summed.");
   for (const plot of data.plots) {
     add(main, "h3", plot.name);
