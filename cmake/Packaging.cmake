@@ -7,8 +7,11 @@ install(DIRECTORY runs DESTINATION ${CMAKE_INSTALL_DATADIR}/quarkiln USE_SOURCE_
 install(FILES docs/quarkiln.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES app/completion.bash RENAME quarkiln
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES app/completion.zsh RENAME _quarkiln
-  DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+# Debian's zsh looks in the first under /usr and in the second under /usr/local.
+foreach(folder vendor-completions site-functions)
+  install(FILES app/completion.zsh RENAME _quarkiln
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
+endforeach()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
