@@ -20,4 +20,5 @@ foreach(source IN LISTS test_sources)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_subdirectory(faulty)
 add_subdirectory(fuzz)

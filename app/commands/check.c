@@ -63,20 +63,18 @@ static void describe_dynamics(const Findings *found, FILE *out) {
 
 static void describe_precision(const Findings *found, FILE *out) {
     const MdSettings *plan = &found->plan;
-    bool mixed = found->for_gpu && plan->force_precision == PRECISION_FORCE;
-    fprintf(out, "Precision routes:\n"
-                 "  link updates: double, since links off SU(3) would sample the wrong measure\n");
-    fprintf(out, "  forces: %s\n",
-            mixed ? "mixed, since an error costs acceptance but cannot bias the ensemble"
-                  : "double, as md.force_precision or the CPU reference has it");
-    if (!found->file.theory.flavour_count)
-        return;
-    fprintf(out, "    solves to %.2g, rational functions to %.2g\n", plan->force_tolerance,
-            plan->force_rational_error);
-    fprintf(out,
-            "  heat bath and action: double, since their errors enter dH and grow with the volume\n"
-            "    solves to %.2g, rational functions to %.2g\n",
-            plan->action_tolerance, plan->action_rational_error);
+    fputs("Precision routes:\n", out);
+    if (found->for_gpu)
+        gpu_describe_routes(&found->workload, out);
+    else
+        fputs("  everything: fp64, the CPU reference's only format\n", out);
+    if (found->file.theory.flavour_count)
+        fprintf(out,
+                "  tolerances of the force: solves %.2g, rational functions %.2g\n"
+                "  tolerances of the heat bath and the action: solves %.2g, rational functions "
+                "%.2g\n",
+                plan->force_tolerance, plan->force_rational_error, plan->action_tolerance,
+                plan->action_rational_error);
 }
 
 static json_t *described(void (*describe)(const Findings *, FILE *), const Findings *found) {

@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LOCK_NAME ".lock"
+
 Path path_in(const char *folder, const char *name_format, ...) {
     Path path;
     int used = snprintf(path.text, sizeof path.text, "%.*s/", PATH_MAX - 2, folder);
@@ -72,28 +74,45 @@ bool folder_create(const char *folder, Error *error) {
     return true;
 }
 
-int folder_lock(const char *folder, Error *error) {
-    int descriptor = open(path_in(folder, ".lock").text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor < 0) {
+static int open_lock_file(const char *folder, Error *error) {
+    int descriptor = open(path_in(folder, LOCK_NAME).text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0)
         write_failed(folder, error);
-        return -1;
-    }
+    return descriptor;
+}
+
+int folder_lock(const char *folder, Error *error) {
+    int descriptor = open_lock_file(folder, error);
     // Of the kinds of lock, this one also reaches other hosts through NFS, Lustre and GPFS.
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    if (fcntl(descriptor, F_SETLK, &lock) == 0)
+    if (descriptor < 0 || fcntl(descriptor, F_SETLK, &lock) == 0)
         return descriptor;
-    if (errno != EACCES && errno != EAGAIN) {
-        log_line("warning: %s cannot be locked (%s), so a second run on it would go unnoticed",
-                 folder, strerror(errno));
-        return descriptor;
+    if (errno == EACCES || errno == EAGAIN) {
+        fcntl(descriptor, F_GETLK, &lock);
+        close(descriptor);
+        error_set(error, STATUS_FAULT,
+                  "%s is locked: it is in use by another run (process %d); stop that one, or "
+                  "choose another run.output",
+                  folder, (int)lock.l_pid);
+        return -1;
     }
-    fcntl(descriptor, F_GETLK, &lock);
+    // Without locks the dead cannot be told from the living. A new file makes the latter give way.
+    log_line("warning: %s cannot be locked (%s); if a run is still going there, it will stop",
+             folder, strerror(errno));
+    unlink(path_in(folder, LOCK_NAME).text);
+    int replacement = open_lock_file(folder, error);
     close(descriptor);
-    error_set(error, STATUS_FAULT,
-              "%s is locked: it is in use by another run (process %d); stop that one, or choose "
-              "another run.output",
-              folder, (int)lock.l_pid);
-    return -1;
+    return replacement;
+}
+
+bool folder_is_held(const char *folder, int lock, Error *error) {
+    struct stat ours, there;
+    return (fstat(lock, &ours) == 0 && stat(path_in(folder, LOCK_NAME).text, &there) == 0 &&
+            ours.st_ino == there.st_ino && ours.st_dev == there.st_dev) ||
+           error_set(error, STATUS_FAULT,
+                     "%s was removed, moved or taken by another run, so this one has stopped "
+                     "without writing to it",
+                     folder);
 }
 
 bool set_aside(const char *path, const char *suffix, Path *kept, Error *error) {

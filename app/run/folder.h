@@ -29,6 +29,10 @@ bool folder_create(const char *folder, Error *error);
 // Returns a descriptor that keeps other processes out until it is closed or this one dies, or -1.
 int folder_lock(const char *folder, Error *error);
 
+// Whether the folder at that path is still the one that was locked. It is not if someone has
+// removed or moved it, and then another run may be there: write nothing more.
+bool folder_is_held(const char *folder, int lock, Error *error);
+
 // Renames a file to PATH.SUFFIX-N with the first free N, and returns that in `kept`.
 bool set_aside(const char *path, const char *suffix, Path *kept, Error *error);
 

@@ -84,20 +84,31 @@ static bool write_row(ObservablesWriter *writer, const Row *row, Error *error) {
     return observables_append(writer, &record, error);
 }
 
+static void drop_first_row(History *history) {
+    Row *row = history->first;
+    history->first = row->next;
+    results_free(&row->columns);
+    results_free(&row->measurements);
+    free(row);
+}
+
 bool history_flush(History *history, Error *error) {
     bool written = true;
-    while (history->first) {
-        Row *row = history->first;
-        history->first = row->next;
-        written = written && write_row(history->writer, row, error);
-        results_free(&row->columns);
-        results_free(&row->measurements);
-        free(row);
-    }
+    for (; history->first; drop_first_row(history))
+        written = written && write_row(history->writer, history->first, error);
     return written;
 }
 
 bool history_close(History *history, Error *error) {
     bool flushed = history_flush(history, error);
-    return observables_close(history->writer, error) && flushed;
+    bool closed = observables_close(history->writer, error);
+    history->writer = NULL;
+    return flushed && closed;
+}
+
+void history_abandon(History *history) {
+    while (history->first)
+        drop_first_row(history);
+    observables_abandon(history->writer);
+    history->writer = NULL;
 }

@@ -31,5 +31,8 @@ void row_set_measurements(Row *row, Results *measurements, const MeasureSettings
 // Hands the waiting rows to the writer. They are gone afterwards, also on failure.
 bool history_flush(History *history, Error *error);
 
-// Flushes, and closes the writer if there is one.
+// Flushes, and closes the writer.
 bool history_close(History *history, Error *error);
+
+// Frees whatever is left, and writes nothing.
+void history_abandon(History *history);

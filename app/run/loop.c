@@ -51,6 +51,8 @@ static bool checkpoint_is_due(const Run *run) {
 }
 
 static bool store(Run *run, Error *error) {
+    if (!folder_is_held(run->folder, run->lock, error))
+        return false;
     if (field_is_kept(run) || checkpoint_is_due(run))
         return run_save(run, field_is_kept(run), error);
     if (saver_busy(run->saver) ||
@@ -189,12 +191,13 @@ static void summarise(const Run *run, bool json) {
 
 // Saves what can be saved after the loop has ended with `ending`, and says how things stand.
 static void conclude(Run *run, const Error *ending, bool json, Error *error) {
+    if (!folder_is_held(run->folder, run->lock, error))
+        return;
     Error fault = {0};
     if (run->unsaved && run->backend->error.status == STATUS_OK)
         run_save(run, field_is_kept(run), &fault);
     saver_wait(run->saver, &fault);
     history_close(&run->history, &fault);
-    run->history.writer = NULL;
 
     int64_t trajectory = run->state.trajectory;
     bool failed = ending->status != STATUS_OK && ending->status != STATUS_STOPPED;
@@ -222,7 +225,7 @@ static void conclude(Run *run, const Error *ending, bool json, Error *error) {
 
 static void release(Run *run) {
     saver_free(run->saver);
-    history_close(&run->history, &(Error){0});
+    history_abandon(&run->history);
     chain_free(run->chain);
     if (run->backend)
         run->backend->destroy(run->backend);

@@ -32,6 +32,15 @@ json_t *provenance_new(const Device *device, uint64_t start_checksum) {
 static void find_changes(const char *path, json_t *from, json_t *to, json_t *changes) {
     if (json_equal(from, to))
         return;
+    char inner[128];
+    size_t length = json_array_size(from);
+    if (json_is_object(json_array_get(from, 0)) && json_array_size(to) == length) {
+        for (size_t i = 0; i < length; i++) {
+            snprintf(inner, sizeof inner, "%s.%zu", path, i);
+            find_changes(inner, json_array_get(from, i), json_array_get(to, i), changes);
+        }
+        return;
+    }
     if (!json_is_object(from) || !json_is_object(to)) {
         json_array_append_new(changes,
                               json_pack("{ss sO? sO?}", "key", path, "from", from, "to", to));
@@ -41,7 +50,6 @@ static void find_changes(const char *path, json_t *from, json_t *to, json_t *cha
     json_object_update_missing(keys, to);
     const char *name;
     json_object_foreach(keys, name, value) {
-        char inner[128];
         snprintf(inner, sizeof inner, "%s%s%s", path, path[0] ? "." : "", name);
         find_changes(inner, json_object_get(from, name), json_object_get(to, name), changes);
     }

@@ -128,7 +128,9 @@ static Observables *history_to_continue(const char *folder, const char *path, ui
     return NULL;
 }
 
-static void free_writer(ObservablesWriter *writer) {
+void observables_abandon(ObservablesWriter *writer) {
+    if (!writer)
+        return;
     if (writer->journal >= 0)
         close(writer->journal);
     observables_free(writer->observables);
@@ -149,7 +151,7 @@ ObservablesWriter *observables_open(const char *folder, RunLabel label, int64_t 
         if (publish(writer, error))
             return writer;
     }
-    free_writer(writer);
+    observables_abandon(writer);
     return NULL;
 }
 
@@ -213,6 +215,6 @@ bool observables_close(ObservablesWriter *writer, Error *error) {
     if (!writer)
         return true;
     bool published = writer->journal < 0 || publish(writer, error);
-    free_writer(writer);
+    observables_abandon(writer);
     return published;
 }

@@ -91,3 +91,6 @@ bool observables_sync(ObservablesWriter *writer, Error *error);
 // Brings the HDF5 file up to date, without what was added since the last row, and frees the writer
 // (NULL is allowed). A failure loses nothing: the journal stays.
 bool observables_close(ObservablesWriter *writer, Error *error);
+
+// Frees the writer (NULL is allowed) and touches no file.
+void observables_abandon(ObservablesWriter *writer);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -92,12 +93,16 @@ Process shell_start(const char *format, ...) {
 Finished shell_wait(Process process) {
     static char *out, *err;
     int status;
-    assert_int_equal(waitpid(process.pid, &status, 0), process.pid);
+    struct rusage usage;
+    assert_int_equal(wait4(process.pid, &status, 0, &usage), process.pid);
     free(out);
     free(err);
     out = read_and_close(process.out, NULL);
     err = read_and_close(process.err, NULL);
-    return (Finished){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out, err};
+    return (Finished){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out, err,
+                      1024 * (int64_t)usage.ru_maxrss,
+                      (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                          1e-6 * (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec)};
 }
 
 json_t *parse_output(Finished finished) {

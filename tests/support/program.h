@@ -21,6 +21,8 @@ bool file_exists(const char *path);
 typedef struct {
     int status; // the exit status, or 128 plus the signal that killed it
     const char *out, *err;
+    int64_t peak_bytes; // of resident memory
+    double cpu_seconds;
 } Finished;
 
 typedef struct {
