@@ -61,11 +61,11 @@ static bool refuse_unknown(const Key *section, const Node *node, const Node *bef
                           before->text, node->key);
 
     KeyPath here = path_join(path, node->key);
+    if (strpbrk(node->key, ":="))
+        return node_error(node, here.text, error, "unknown key; write `key: value`, with a space");
     const Key *nearest = nearest_key(section, node->key);
     if (nearest)
         return node_error(node, here.text, error, "unknown key; did you mean %s?", nearest->name);
-    if (strpbrk(node->key, ":="))
-        return node_error(node, here.text, error, "unknown key; write `key: value`, with a space");
     KeyPath elsewhere = find_anywhere(&RUN_FILE_KEY, "", node->key);
     char known[512] = "";
     for (const Key *key = section->children; key->name; key++)
