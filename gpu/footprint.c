@@ -16,7 +16,7 @@ static int64_t solve_bytes(const Workload *work, Precision precision, bool for_f
     int64_t matrix = link_bytes(FORMAT_MATRIX, precision);
     if (for_force) {
         int derivatives = 1 + steps->naik + (steps->naik && work->naik_epsilon);
-        solving += DIMENSIONS * (steps->level_count(&work->smearing) + derivatives) * matrix;
+        solving += DIMENSIONS * (steps->level_count(&work->smearing) - 1 + derivatives) * matrix;
     }
     return larger(solving, steps->peak_matrices(&work->smearing, for_force) * matrix);
 }
@@ -25,13 +25,14 @@ int64_t gpu_bytes_needed(const Workload *work) {
     int64_t held =
         DIMENSIONS * ((1 + work->saved_links) * GAUGE_BYTES + work->momenta * MOMENTUM_BYTES) +
         work->quark_fields * vector_bytes(PRECISION_FULL) / 2;
-    int64_t working = (int64_t)3 * GAUGE_BYTES; // the lines of Wilson loops
+    int64_t kicking = (int64_t)3 * GAUGE_BYTES; // Wilson loops' lines; the gauge force needs less
     if (work->quarks)
-        working = larger(working, larger(solve_bytes(work, PRECISION_FULL, false),
-                                         solve_bytes(work, work->force_precision, true)));
-    int64_t slab = slab_bytes(&work->lattice),
-            bytes = (held + working) * padded_volume(&work->lattice);
-    int64_t slabs = (bytes + slab - 1) / slab + 1; // one more for the gaps between fields
+        kicking = larger(kicking, solve_bytes(work, work->force_precision, true));
+    int64_t working = larger(kicking + (int64_t)DIMENSIONS * work->force_momenta * MOMENTUM_BYTES,
+                             work->quarks ? solve_bytes(work, PRECISION_FULL, false) : 0);
+    int64_t slab = slab_bytes(&work->lattice);
+    int64_t gaps = smearing_steps(&work->smearing) ? slab : slab / 2; // between the fields
+    int64_t slabs = ((held + working) * padded_volume(&work->lattice) + gaps + slab - 1) / slab;
     return slabs * slab + fixed_bytes(&work->lattice);
 }
 

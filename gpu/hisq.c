@@ -147,17 +147,20 @@ static Field pull_back(Gpu *gpu, Tape *tape, Derivatives derivatives) {
                        .derivative = by_w,
                        .parameter = tape->smearing.force_filter};
     LAUNCH_SITES(gpu, KERNEL(project, tape->precision, .options = {true}), args);
+    give_back_field(gpu, &tape->levels[LEVEL_W]);
+    give_back_field(gpu, &tape->levels[LEVEL_Y]);
     Field by_u = derivatives.one_hop;
     copy_field(gpu, by_u, NO_FIELD, bytes);
-    pull_back_paths(gpu, tape, tape->levels[LEVEL_U], FIRST_LEVEL, by_w, by_u);
+    pull_back_paths(gpu, tape, tape_level(gpu, tape, LEVEL_U), FIRST_LEVEL, by_w, by_u);
     give_back_field(gpu, &by_w);
     return by_u;
 }
 
 static int peak_matrices(const Smearing *smearing, bool for_force) {
     (void)smearing;
+    // In a force: Y, W, three derivatives and a path sum. Otherwise links and their path sum.
     const int nest = 6;
-    return for_force ? DIMENSIONS * (LEVELS + 4) + nest : DIMENSIONS * 2 + nest;
+    return for_force ? DIMENSIONS * 6 + nest : DIMENSIONS * 2 + nest;
 }
 
 const SmearingSteps hisq_steps = {.naik = true,

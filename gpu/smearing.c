@@ -17,13 +17,20 @@ Tape tape_record(Gpu *gpu, const Smearing *smearing, Precision precision, bool f
                  .for_force = for_force,
                  .level_count = steps->level_count(smearing)};
     tape.levels = allocate(tape.level_count, sizeof(Field));
-    tape.levels[0] = convert_links(gpu, gpu->links, FORMAT_GAUGE, FORMAT_MATRIX, precision);
+    tape_level(gpu, &tape, 0);
     for (int level = 0; level + 1 < tape.level_count; level++) {
         tape.levels[level + 1] = steps->advance(gpu, &tape, level);
-        if (!for_force)
+        if (!for_force || level == 0)
             give_back_field(gpu, &tape.levels[level]);
     }
     return tape;
+}
+
+Field tape_level(Gpu *gpu, Tape *tape, int level) {
+    if (level == 0 && !tape->levels[0].along[0])
+        tape->levels[0] =
+            convert_links(gpu, gpu->links, FORMAT_GAUGE, FORMAT_MATRIX, tape->precision);
+    return tape->levels[level];
 }
 
 void tape_free(Gpu *gpu, Tape *tape) {

@@ -39,6 +39,8 @@ extern const SmearingSteps stout_steps, hisq_steps;
 const SmearingSteps *smearing_steps(const Smearing *smearing);
 
 Tape tape_record(Gpu *gpu, const Smearing *smearing, Precision precision, bool for_force);
+// Level 0 is cheap to make again, so it is not kept while the solver needs the room.
+Field tape_level(Gpu *gpu, Tape *tape, int level);
 void tape_free(Gpu *gpu, Tape *tape);
 
 Address take_matrices(Gpu *gpu, const Tape *tape); // for one direction

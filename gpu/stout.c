@@ -43,7 +43,8 @@ static void build(Gpu *gpu, const Tape *tape, QuarkLinks *links) {
 static Field pull_back(Gpu *gpu, Tape *tape, Derivatives derivatives) {
     Field derivative = derivatives.one_hop;
     for (int level = tape->level_count - 2; level >= 0; level--) {
-        Field links = tape->levels[level];
+        give_back_field(gpu, &tape->levels[level + 1]);
+        Field links = tape_level(gpu, tape, level);
         Field by_staples = stout_step(gpu, tape, links, &derivative);
         sum_staples(gpu, tape, derivative, true, links, by_staples);
         for (int mu = 0; mu < DIMENSIONS; mu++) {
@@ -61,7 +62,7 @@ static Field pull_back(Gpu *gpu, Tape *tape, Derivatives derivatives) {
 }
 
 static int peak_matrices(const Smearing *smearing, bool for_force) {
-    return DIMENSIONS * (for_force ? level_count(smearing) + 2 : 2);
+    return DIMENSIONS * (for_force ? level_count(smearing) + 1 : 2);
 }
 
 const SmearingSteps stout_steps = {.level_count = level_count,

@@ -122,7 +122,8 @@ void dynamics_workload(const Theory *theory, const MdSettings *plan, const Latti
     workload->smearing.force_filter = plan->force_filter;
     if (plan->force_precision == PRECISION_FULL)
         workload->force_precision = PRECISION_FULL;
-    raise_to(&workload->momenta, 2);
+    raise_to(&workload->momenta, 1);
+    raise_to(&workload->force_momenta, 1);
 
     Term terms[MAX_TERMS];
     int count = terms_of(theory, plan, terms), fields = 0;

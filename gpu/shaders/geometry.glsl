@@ -43,9 +43,22 @@ Site site_of_parity(uint half_index, uint parity) {
     return Site(x, index + odd | parity << 31, half_index < globals.half_volume);
 }
 
-// This thread's site in a dispatch over the whole lattice, which follows the order of storage.
+// The workgroups take one piece of a time slice through all times before the next piece, so that
+// neighbours in time are still in the cache. Each serves `sites` sites.
+uint tiled_group(uint group, uint sites) {
+    uint across = globals.stride[TIME] / sites, times = globals.extent[TIME];
+    uint width = globals.tile_sites / sites;
+    if (width == 0 || width >= across || group >= across * times)
+        return group;
+    uint start = group / (width * times) * width, within = group - start * times;
+    width = min(width, across - start);
+    return within / width * across + start + within % width;
+}
+
+// This thread's site in a dispatch over the whole lattice.
 Site this_site() {
-    uint thread = thread_index(), block = thread / BLOCK;
+    uint thread = tiled_group(group_index(), WIDTH) * WIDTH + gl_LocalInvocationID.x;
+    uint block = thread / BLOCK;
     return site_of_parity(block / 2 * BLOCK + thread % BLOCK, block % 2);
 }
 

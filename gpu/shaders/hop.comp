@@ -99,7 +99,8 @@ void main() {
 
     uint groups = gl_NumWorkGroups.x * gl_NumWorkGroups.y;
     uint group = args.reversed != 0 ? groups - 1 - group_index() : group_index();
-    Site site = site_of_parity(group * WIDTH + gl_LocalInvocationID.x, args.parity);
+    Site site =
+        site_of_parity(tiled_group(group, 2 * WIDTH) * WIDTH + gl_LocalInvocationID.x, args.parity);
     Vector totals[BATCH];
     all_hops(totals, site);
 

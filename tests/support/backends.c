@@ -1,6 +1,5 @@
 #include "tests/support/backends.h"
 
-#include "gpu/gpu.h"
 #include "validation/reference.h"
 #include "validation/reference/matrix.h"
 
@@ -21,18 +20,23 @@ int skip_without_gpu(void) {
     return best;
 }
 
-Backend *open_backend(BackendKind kind, Lattice lattice) {
+static Backend *keep_open(Backend *backend, const Error *error) {
     assert_true(opened_count < COUNT_OF(opened));
-    Error error = {0};
-    Backend *backend = NULL;
-    if (kind == ON_GPU) {
-        backend = gpu_backend_create(&lattice, (GpuOptions){.device = skip_without_gpu()}, &error);
-    } else {
-        backend = reference_backend_create(&lattice, &error);
-    }
     if (!backend)
-        fail_msg("%s", error.message);
+        fail_msg("%s", error->message);
     return opened[opened_count++] = backend;
+}
+
+Backend *open_gpu(Lattice lattice, GpuOptions options) {
+    options.device = skip_without_gpu();
+    Error error = {0};
+    return keep_open(gpu_backend_create(&lattice, options, &error), &error);
+}
+
+Backend *open_backend(BackendKind kind, Lattice lattice) {
+    Error error = {0};
+    return kind == ON_GPU ? open_gpu(lattice, (GpuOptions){0})
+                          : keep_open(reference_backend_create(&lattice, &error), &error);
 }
 
 BackendKind test_kind(void **state) {

@@ -1,6 +1,7 @@
 // One test body for both back ends, and fields to run it on.
 #pragma once
 
+#include "gpu/gpu.h"
 #include "physics/measure.h"
 #include "tests/support/check.h"
 
@@ -22,6 +23,7 @@ int skip_without_gpu(void);
 // A back end with unit links, which lives until the test ends. The GPU is the best Vulkan device, a
 // software one included; without any, the test is skipped.
 Backend *open_backend(BackendKind kind, Lattice lattice);
+Backend *open_gpu(Lattice lattice, GpuOptions options);
 BackendKind test_kind(void **state);
 Backend *test_backend(void **state, Lattice lattice);
 

@@ -149,8 +149,9 @@ int64_t reference_bytes_needed(const Workload *workload) {
         link_fields += 1; // the lines of Wilson loops
     }
     int64_t tables = sizeof(int) * (2 * STEPS + 1) + sizeof(double) * DIMENSIONS;
-    int64_t per_site = tables + link_fields * DIMENSIONS * (int64_t)sizeof(Matrix) +
-                       (int64_t)sizeof(Algebra) * DIMENSIONS * workload->momenta +
-                       quark_fields * (int64_t)sizeof(Vector) / 2;
+    int64_t per_site =
+        tables + link_fields * DIMENSIONS * (int64_t)sizeof(Matrix) +
+        (int64_t)sizeof(Algebra) * DIMENSIONS * (workload->momenta + workload->force_momenta) +
+        quark_fields * (int64_t)sizeof(Vector) / 2;
     return per_site * lattice_volume(&workload->lattice);
 }
