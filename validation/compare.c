@@ -55,7 +55,7 @@ Workload compare_workload(const Theory *theory, const MdSettings *plan, const La
     dynamics_workload(theory, plan, lattice, &workload);
     // The device holds two sets of the dynamics' fields, one with forces at full precision.
     workload.force_precision = PRECISION_FULL;
-    workload.momenta = 2 * workload.momenta + 1;
+    workload.momenta = 2 * (workload.momenta + workload.force_momenta) + 1;
     workload.saved_links += 1;
     if (workload.quarks) {
         workload.quark_fields = (int)fmax(2 * workload.quark_fields, COMPARED_POLES + 3);
