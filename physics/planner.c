@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const double SAFE_SCALE = 4;
+const double SAFE_SCALE = 8;
 
 // An rms dH of 0.5, for an acceptance of 80%. Coarser steps gain little and risk instability.
 static const double LARGEST_VARIANCE = 0.25;

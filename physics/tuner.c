@@ -8,7 +8,7 @@
 static const double LARGEST_SQUARE = 6, ALARMING = 4;
 
 // Samples that carry over to a new layout, and trajectories that it needs to find its steps.
-enum { KEPT_SAMPLES = 5, STEP_FINDING = 8 };
+enum { KEPT_SAMPLES = 5, STEP_FINDING = 10 };
 
 Tuner tuner_start(Subject subject) {
     return (Tuner){.survey = survey_prior(subject.theory, subject.lattice)};
@@ -37,9 +37,12 @@ bool tuner_wants_survey(const Tuner *tuner) {
     return tuner->trajectories < 3 || tuner->trajectories % 5 == 4;
 }
 
-static bool review_is_due(int trajectories) {
-    return trajectories == 3 || trajectories == 10 || trajectories == 20 || trajectories == 40 ||
-           (trajectories > 0 && trajectories % 80 == 0);
+// Early, then ever less often, and a last time when the low modes have had longest to come.
+static bool review_is_due(int trajectories, int64_t remaining) {
+    if (trajectories < 3 || remaining < STEP_FINDING)
+        return false;
+    return trajectories == 3 || trajectories % (trajectories < 50 ? 10 : 50) == 0 ||
+           (remaining == STEP_FINDING && trajectories > 30);
 }
 
 static double variance_of(const Model *model, const MdSettings *plan) {
@@ -147,7 +150,7 @@ void tuner_learn(Tuner *tuner, Subject subject, const Trial *trial, MdSettings *
         adapt_tolerance(&planner, trial->force_error, plan);
     if (subject.settings->steps != MD_UNSET)
         planner.scale = SAFE_SCALE; // dH at steps far from the best says little about the layout
-    if (review_is_due(tuner->trajectories) && trial->remaining >= STEP_FINDING &&
+    if (review_is_due(tuner->trajectories, trial->remaining) &&
         review_layout(tuner, &planner, plan))
         return;
     if (subject.settings->steps == MD_UNSET)
