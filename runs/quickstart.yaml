@@ -4,7 +4,7 @@
 lattice: [4, 4, 4, 4]
 gauge:
   action: wilson
-  beta: 5.2
+  beta: 4.8
 quarks:
   action: staggered
   flavours:
@@ -12,9 +12,9 @@ quarks:
     - {name: strange, count: 1, mass: 0.25}
 run:
   output: out/quickstart
-  trajectories: 200
-  thermalisation: 40
+  trajectories: 1000
+  thermalisation: 100
   seed: 1
-  save_every: 50
+  save_every: 100
 measure:
   condensate: {every: 1, vectors: 2}
