@@ -18,6 +18,7 @@ _Static_assert(sizeof(GaugeKind) == sizeof(int), "choices are kept as ints");
         __VA_ARGS__, NULL                                                                          \
     }
 #define SECTION(keys) .type = KEY_SECTION, .children = (keys)
+#define FOUR_INTS .list = {.fewest = DIMENSIONS, .most = DIMENSIONS, .stride = sizeof(int)}
 #define AUTOMATIC .word = "auto", .fallback = "auto"
 #define EVERY(structure)                                                                           \
     "every", INT(0, MAX_TRAJECTORIES), AT(structure, every),                                       \
@@ -59,7 +60,7 @@ static const Key quark_keys[] = {
     {"stout", SECTION(stout_keys), AT(Theory, smearing), .optional = true,
      .help = "Required for `stout`."},
     {"flavours", SECTION(flavour_keys), AT(Theory, flavours), .required = true,
-     .list = {1, MAX_FLAVOURS, sizeof(Flavour), offsetof(Theory, flavour_count)},
+     .list = {1, MAX_FLAVOURS, sizeof(Flavour), offsetof(Theory, flavour_count), false},
      .help = "The sea quarks."},
     {0},
 };
@@ -79,7 +80,7 @@ static const Key md_keys[] = {
      .help = "Of the outermost level, level 0."},
     {"steps", INT(1, MAX_STEPS), AT(MdSettings, steps), AUTOMATIC, .help = "Of level 0."},
     {"levels", SECTION(level_keys), AT(MdSettings, levels), AUTOMATIC,
-     .list = {0, MAX_INNER_LEVELS, sizeof(Level), offsetof(MdSettings, level_count)},
+     .list = {0, MAX_INNER_LEVELS, sizeof(Level), offsetof(MdSettings, level_count), false},
      .help = "Inner levels 1, 2, ..."},
     {"hasenbusch", POSITIVE(INFINITY), AT(MdSettings, hasenbusch), AUTOMATIC,
      .list = {0, MAX_HASENBUSCH, sizeof(double), offsetof(MdSettings, hasenbusch_count), true},
@@ -152,8 +153,7 @@ static const Key meson_keys[] = {
     {EVERY(MesonSettings)},
     {"kind", CHOICE("point", "random_wall", "corner_wall"), AT(MesonSettings, kind),
      .fallback = "point", .help = "Of the source."},
-    {"source", INT(0, 1e9), AT(MesonSettings, source),
-     .list = {DIMENSIONS, DIMENSIONS, sizeof(int)},
+    {"source", INT(0, 1e9), AT(MesonSettings, source), FOUR_INTS,
      .help = "Its x, y, z, t. Left out, the origin."},
     {"axes", CHOICE("t", "z", "both"), AT(MesonSettings, axes), .fallback = "t",
      .help = "Correlators along z give screening masses."},
@@ -213,8 +213,8 @@ static const Key device_keys[] = {
 };
 
 static const Key top_keys[] = {
-    {"lattice", INT(4, 1e9), AT(RunFile, lattice), .required = true, .even = true,
-     .list = {DIMENSIONS, DIMENSIONS, sizeof(int)}, .help = "The extents x, y, z, t."},
+    {"lattice", INT(4, 1e9), AT(RunFile, lattice), .required = true, .even = true, FOUR_INTS,
+     .help = "The extents x, y, z, t."},
     {"gauge", SECTION(gauge_keys), AT(RunFile, theory), .required = true,
      .help = "The gauge action."},
     {"quarks", SECTION(quark_keys), AT(RunFile, theory), .optional = true,

@@ -34,17 +34,17 @@ typedef struct Key Key;
 struct Key {
     const char *name; // NULL ends a table
     KeyType type;
-    size_t offset; // from the place of the section that holds it
-    const char *help;
 
     // When it is left out, a key is refused if `required`, else read from `fallback`, else zero. A
     // section is then read as empty, unless it is `optional`, which leaves it zero.
     bool required, optional;
-    const char *fallback;
-
-    double min, max; // of a number
-    bool above_min;  // `min` itself is refused
+    bool above_min; // `min` itself is refused
     bool even;
+
+    size_t offset; // from the place of the section that holds it
+    const char *help;
+    const char *fallback;
+    double min, max;  // of a number
     const char *word; // accepted in place of the value
     const char *const *choices;
     const Key *children;

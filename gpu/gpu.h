@@ -11,12 +11,12 @@ typedef struct {
     char name[256];
     char driver[512];
     const char *kind;    // "discrete", "integrated", "virtual" or "software"
-    bool hardware;       // not a software rasteriser
     const char *missing; // a capability that it lacks and the kernels need; NULL if it is usable
     int64_t memory_bytes;
     int64_t largest_allocation;
     int subgroup_size;
     bool subgroup_arithmetic;
+    bool hardware; // not a software rasteriser
 } GpuInfo;
 
 // Lists the Vulkan devices and returns their number, which is 0 without a driver.

@@ -18,7 +18,7 @@ struct Saver {
     const char *folder;
     Matrix *links;
     int64_t volume;
-    _Atomic double seconds;
+    _Atomic double slowest; // seconds; 0 before the first save
 
     // While `busy`, the rest is the thread's.
     atomic_bool busy;
@@ -32,7 +32,6 @@ struct Saver {
 };
 
 Saver *saver_create(const char *folder, const Lattice *lattice, Error *error) {
-    const double slow_disk = 200e6; // bytes a second
     int64_t volume = lattice_volume(lattice), bytes = volume * DIMENSIONS * (int64_t)sizeof(Matrix);
     Matrix *links = malloc(bytes);
     if (!links) {
@@ -45,7 +44,6 @@ Saver *saver_create(const char *folder, const Lattice *lattice, Error *error) {
     saver->folder = folder;
     saver->links = links;
     saver->volume = volume;
-    saver->seconds = -(double)bytes / slow_disk; // negative while it is a guess
     return saver;
 }
 
@@ -115,7 +113,7 @@ static void *save(void *context) {
                     path_in(saver->folder, PREVIOUS_CHECKPOINT_NAME).text, &saver->error);
     for (int i = 0; i < CHECKPOINT_NOTES; i++)
         free((char *)saver->notes[i].text);
-    saver->seconds = fmax(saver->seconds, seconds_now() - saver->began);
+    saver->slowest = fmax(saver->slowest, seconds_now() - saver->began);
     saver->busy = false;
     return NULL;
 }
@@ -155,5 +153,7 @@ bool saver_wait(Saver *saver, Error *error) {
 }
 
 double saver_seconds(const Saver *saver) {
-    return fabs(saver->seconds);
+    const double slow_disk = 200e6; // bytes a second
+    double slowest = saver->slowest;
+    return slowest > 0 ? slowest : (double)saver->volume * DIMENSIONS * sizeof(Matrix) / slow_disk;
 }

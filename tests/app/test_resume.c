@@ -122,7 +122,7 @@ static void a_retune_thaws_the_plan_for_a_while(void **state) {
     const double *steps = observables_column(observables, "steps")->values;
     const double *tuning = observables_column(observables, "tuning")->values;
     assert_true(steps[7] == 12 && steps[20] < 12 && steps[22] == steps[20]);
-    assert_true(!tuning[7] && tuning[8] && tuning[19] && !tuning[20]);
+    assert_true(tuning[7] == 0 && tuning[8] == 1 && tuning[19] == 1 && tuning[20] == 0);
     assert_int_equal(observables->label.thermalisation, 4);
     observables_free(observables);
 }
@@ -166,6 +166,29 @@ static void a_kept_field_can_replace_both_checkpoints(void **state) {
     assert_same_run("out", "whole");
 }
 
+// The fixture is the small run after 3 trajectories, so in the middle of tuning. Every later
+// release must resume it: never write it again.
+static void a_folder_of_version_1_goes_on(void **state) {
+    (void)state;
+#define FIXTURE QUARKILN_SOURCE_DIR "/tests/app/fixtures/run_v1"
+    assert_status(shell("cp -r '%s' out && chmod -R u+w out", FIXTURE), 0);
+    assert_status(quarkiln("resume out --device cpu --set run.trajectories=%d", SMALL_RUN), 0);
+    Observables *before = observables_of(FIXTURE), *after = observables_of("out");
+    assert_int_equal(before->rows, 3);
+    assert_int_equal(after->rows, SMALL_RUN);
+    assert_int_equal(after->label.key, before->label.key);
+    assert_memory_equal(observables_column(after, "delta_h")->values,
+                        observables_column(before, "delta_h")->values, 3 * sizeof(double));
+    assert_int_equal(observables_measurement(after, "condensate/q")->rows, SMALL_RUN);
+    assert_near(observables_column(after, "delta_h")->values[SMALL_RUN - 1], 0, 3);
+    observables_free(before);
+    observables_free(after);
+
+    // Its own run file still counts as the same physics.
+    write_small_run();
+    assert_status(quarkiln(RUN_SMALL), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(resuming_after_every_trajectory_gives_the_same_bits),
@@ -177,6 +200,7 @@ int main(void) {
         scratch_test(a_complete_run_stays_as_it_is),
         scratch_test(a_damaged_checkpoint_is_kept_aside_and_the_previous_used),
         scratch_test(a_kept_field_can_replace_both_checkpoints),
+        scratch_test(a_folder_of_version_1_goes_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
