@@ -49,7 +49,7 @@ bool flow_check(const FlowSettings *s, Error *error) {
     if (s->tolerance != 0 && !(s->tolerance >= tightest && s->tolerance <= 0.1))
         return error_set(error, STATUS_BAD_INPUT,
                          "measure.flow.tolerance: must be between %g and 0.1 at this precision; "
-                         "1e-4 is usual",
+                         "1e-3 is usual",
                          tightest);
     if (!(s->interval >= 0 && isfinite(s->interval)))
         return error_set(error, STATUS_BAD_INPUT, "measure.flow.interval: must be positive");

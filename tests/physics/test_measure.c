@@ -168,6 +168,21 @@ static void scales_from_a_known_curve(void **state) {
         assert_true(isnan(flow_t0(t, energy, count)) && isnan(flow_w0(t, energy, count)));
 }
 
+// For t^2 E = a t^4, w0^8 = 0.3 / (4 a): it must follow a also where w0^2 passes a recorded time.
+static void w0_does_not_stick_to_a_recorded_time(void **state) {
+    (void)state;
+    enum { COUNT = 20 };
+    double t[COUNT], energy[COUNT];
+    for (int i = -3; i <= 3; i++) {
+        double a = 0.075 * (1 + 1e-5 * i);
+        for (int n = 0; n < COUNT; n++) {
+            t[n] = 0.1 * n;
+            energy[n] = a * t[n] * t[n];
+        }
+        assert_near(flow_w0(t, energy, COUNT), pow(0.075 / a, 0.125), 1e-8);
+    }
+}
+
 static void assert_links_kept(Backend *backend, MeasureSettings settings, Status status) {
     Theory theory = one_flavour(ONE_LINK, 1);
     Matrix *before = copy_of_links(backend);
@@ -232,6 +247,7 @@ int main(void) {
         on_both_backends(flavours_solved_together_keep_their_own_mesons),
         on_both_backends(flow_converges_with_fixed_and_adaptive_steps),
         cmocka_unit_test(scales_from_a_known_curve),
+        cmocka_unit_test(w0_does_not_stick_to_a_recorded_time),
         on_both_backends(links_survive_success_and_failure),
         cmocka_unit_test(bad_settings_are_refused_by_name),
     };
