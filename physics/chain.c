@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { MOST_REDOS = 6, FORCES_EVERY = 20, STUCK_AFTER = 10 };
+enum { MOST_REDOS = 6, FORCES_EVERY = 20, STUCK_AFTER = 10, EARLY_TRAJECTORIES = 10 };
 
 // Rounding leaves about 1e-14 after a trajectory.
 static const double UNITARITY_LIMIT = 1e-9;
@@ -298,8 +298,12 @@ static void decide(const Chain *chain, ChainState *state, int64_t trajectory, Pr
     Noise noise = {chain->settings.key, (uint32_t)trajectory, PURPOSE_METROPOLIS, 0};
     bool passed = noise_uniform(noise) < exp(-trial->delta_h);
     record->delta_h = trial->delta_h;
-    record->forced = !state->settled && !passed && is_due_to_flow(proposal) &&
-                     (trial->transient || trial->delta_h > HOPELESS);
+    // On a small lattice the flow does not stand out. This weaker sign of it could also come from
+    // a faulty force, for ever, so it counts only early on.
+    bool early = trajectory <= chain->settings.tune_until || trajectory <= EARLY_TRAJECTORIES;
+    bool blocked =
+        early && !state->settled && trial->delta_h > HOPELESS && is_due_to_flow(proposal);
+    record->forced = !passed && (trial->transient || blocked);
     record->accepted = passed || record->forced;
     record->loops = record->accepted ? proposal->after : proposal->before;
     state->settled |= passed && !trial->transient;

@@ -50,7 +50,7 @@ static bool check_numbers(const MdSettings *md, Error *error) {
         {"term_levels", md->term_levels_count, 0, MAX_TERMS},
         {"force_tolerance", md->force_tolerance, 1e-16, 0.1},
         {"force_rational_error", md->force_rational_error, 1e-16, 0.1},
-        // More than this would bias the ensemble, which no setting may do.
+        // The accept/reject step cannot make up for these two.
         {"action_tolerance", md->action_tolerance, 1e-16, 1e-2},
         {"action_rational_error", md->action_rational_error, 1e-16, 1e-6},
         {"force_precision", md->force_precision, PRECISION_FORCE, PRECISION_FULL},

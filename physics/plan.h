@@ -1,5 +1,5 @@
-// How the molecular dynamics is done: the `md` section of a run file. None of it changes the
-// ensemble, only its cost.
+// How the molecular dynamics is done: the `md` section of a run file. It sets the cost of the
+// ensemble; only action_tolerance and action_rational_error bear on its exactness.
 //
 // Flavours with the same Dirac operator form one ladder, whose rungs are their masses and each
 // Hasenbusch mass above the lightest of them. Each rung gives one term, the determinant at its mass

@@ -46,10 +46,13 @@ static double accepted_cost(const Forecast *forecast, double scale, double steps
 static double best_steps(const Forecast *forecast, double scale, bool whole) {
     double steps = fmin(MAX_STEPS, fmax(1, forecast->fewest_steps));
     // Up to where dH is small enough, to 1%, and on while that saves work.
-    for (double stride = 2; stride > 1.005; stride = sqrt(stride))
+    double stride = 4;
+    for (int halvings = 0; halvings < 8; halvings++) {
+        stride = sqrt(stride);
         while (steps * stride < MAX_STEPS &&
                scale * forecast_variance(forecast, steps * stride) > LARGEST_VARIANCE)
             steps *= stride;
+    }
     steps = whole ? ceil(steps) : steps;
     for (double cost = accepted_cost(forecast, scale, steps);;) {
         double more = whole ? ceil(1.03 * steps) : 1.03 * steps;

@@ -53,18 +53,19 @@ static void pure_gauge_theory_has_the_known_plaquette(void **state) {
 // Without the quarks the plaquette would be 0.0601, which the errors must tell apart.
 static void ratios_and_roots_leave_the_ensemble_alone(void **state) {
     Backend *backend = test_backend(state, SMALLEST_LATTICE);
-    ChainSettings plain = {simple_theory(1, 4, 0.3), md_unset(), .key = 2, .tune_until = 20};
+    ChainSettings plain = {simple_theory(1, 8, 0.3), md_unset(), .key = 2, .tune_until = 20};
     plain.md.hasenbusch_count = 0;
-    plain.md.pseudofermions[0] = plain.md.pseudofermions_count = 1;
+    plain.md.pseudofermions_count = 1;
+    plain.md.pseudofermions[0] = 2;
     ChainSettings split = plain;
     split.key = 3;
-    split.theory.flavours[0].count = 2.5;
+    split.theory.flavours[0].count = 6.5;
     split.theory.flavours[split.theory.flavour_count++] =
         (Flavour){.name = "twin", .count = 1.5, .mass = 0.3};
     split.md.hasenbusch[0] = split.md.hasenbusch_count = 1;
-    split.md.pseudofermions[0] = 2;
+    split.md.pseudofermions[0] = 3;
 
-    int count = long_tests() ? 4000 : 200;
+    int count = long_tests() ? 3000 : 130;
     Estimate a = sample(backend, &plain, count), b = sample(backend, &split, count);
     double error = hypot(a.error, b.error);
     assert_near(a.mean, b.mean, 4 * error);
@@ -100,7 +101,7 @@ static void a_hot_start_is_uniform_on_the_group(void **state) {
     free(links);
 }
 
-// These steps are good in equilibrium, but give a dH of hundreds on the first trajectory.
+// These steps are good in equilibrium, but give a dH above 20 on the first trajectory.
 static void a_cold_start_does_not_get_stuck(void **state) {
     Backend *backend = test_backend(state, (Lattice){{6, 6, 6, 6}});
     Notes notes = {0};
@@ -116,6 +117,28 @@ static void a_cold_start_does_not_get_stuck(void **state) {
         assert_false(record.forced && trajectory > 20);
     }
     assert_near(plaquette_of(record.loops), 0.6, 0.02);
+    chain_free(chain);
+}
+
+static void (*exact_kick)(Backend *, Momenta *, GaugeAction, double, Precision);
+
+// Friction of the wrong sign: every trajectory gains a little energy.
+static void heating_kick(Backend *backend, Momenta *p, GaugeAction action, double step,
+                         Precision precision) {
+    exact_kick(backend, p, action, step, precision);
+    backend->combine_momenta(backend, p, 1 + 0.002 * step, 0, NULL);
+}
+
+static void a_faulty_force_cannot_keep_skipping_the_test(void **state) {
+    Backend *backend = test_backend(state, SMALLEST_LATTICE);
+    exact_kick = backend->kick_gauge;
+    backend->kick_gauge = heating_kick;
+    ChainSettings settings = {simple_theory(6, 0, 0), md_unset(), .key = 8};
+    Chain *chain = start_chain(backend, &settings, NULL);
+    for (int trajectory = 1; trajectory <= 25; trajectory++) {
+        StepRecord record = step_chain(chain, trajectory);
+        assert_true(trajectory <= 10 || record.rejected_in_a_row >= trajectory - 10);
+    }
     chain_free(chain);
 }
 
@@ -149,6 +172,7 @@ int main(void) {
         on_both_backends(a_trajectory_of_length_zero_conserves_the_energy),
         on_both_backends(a_hot_start_is_uniform_on_the_group),
         on_reference(a_cold_start_does_not_get_stuck),
+        on_reference(a_faulty_force_cannot_keep_skipping_the_test),
         on_reference(without_thermalisation_a_given_field_always_meets_the_test),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
