@@ -34,7 +34,10 @@ static const Results *saved_chain(const Run *run) {
 static bool passes_self_test(const Device *device, const Theory *theory, Error *error) {
     if (!device->is_gpu)
         return true;
-    Backend *backend = gpu_backend_create(&SELF_TEST_LATTICE, device->options, error);
+    // The limits on memory are for the run's lattice, which may be the smaller one.
+    GpuOptions options = {.device = device->options.device,
+                          .shared_memory_sums = device->options.shared_memory_sums};
+    Backend *backend = gpu_backend_create(&SELF_TEST_LATTICE, options, error);
     if (!backend)
         return false;
     bool passed = self_test(backend, theory, error);
