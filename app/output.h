@@ -1,6 +1,8 @@
 // What the program prints: results on standard output, everything else on standard error.
 #pragma once
 
+#include "physics/clock.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,6 +30,3 @@ typedef struct {
 Phrase bytes_phrase(int64_t bytes);     // "11.8 GB"
 Phrase duration_phrase(double seconds); // "0.25 s", "3 min 20 s", "2 d 5 h"
 Phrase date_phrase(void);               // now, as "2027-01-04T21:45:00Z"
-
-// From an arbitrary origin; never set back.
-double seconds_now(void);

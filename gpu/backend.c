@@ -5,13 +5,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
-
-static double monotonic_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static int by_falling_time(const void *a, const void *b) {
     double first = ((const Pipeline *)a)->seconds, second = ((const Pipeline *)b)->seconds;
@@ -24,8 +17,8 @@ static void print_profile(Gpu *gpu) {
     Pipeline *pipelines = stream->pipelines.compiled;
     qsort(pipelines, stream->pipelines.count, sizeof *pipelines, by_falling_time);
     fprintf(stderr, "Kernels took %.3f s of %.3f s.\n%-18s %4s %7s %7s %9s %10s %10s\n",
-            stream->busy_seconds, monotonic_seconds() - gpu->created, "kernel", "", "options",
-            "group", "launches", "us each", "seconds");
+            stream->busy_seconds, seconds_now() - gpu->created, "kernel", "", "options", "group",
+            "launches", "us each", "seconds");
     for (const Pipeline *p = pipelines; p < pipelines + stream->pipelines.count; p++)
         fprintf(stderr, "%-18s %4s %5u %u %3u x %u %9" PRId64 " %10.1f %10.3f\n",
                 p->kernel.shader->name, p->kernel.single ? "fp32" : "fp64", p->kernel.options[0],
@@ -72,7 +65,7 @@ Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *e
     gpu_install_solver(backend);
     gpu_install_quark_force(backend);
 
-    gpu->created = monotonic_seconds();
+    gpu->created = seconds_now();
     if (engine_open(gpu, options))
         gpu->links = convert_links(gpu, NO_FIELD, FORMAT_GAUGE, FORMAT_SU3, PRECISION_FULL);
     if (!gpu_failed(gpu))

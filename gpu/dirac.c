@@ -3,9 +3,9 @@
 #include "gpu/links.h"
 #include "gpu/operations.h"
 #include "gpu/quarks.h"
+#include "gpu/shapes.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 HopWeights hop_weights(const Dirac *dirac) {
     HopWeights weights = {.spatial = {0.5, -(1 + dirac->naik_epsilon) / 48}};
@@ -49,19 +49,45 @@ Hop hop_prepare(Gpu *gpu, const Dirac *dirac, Precision precision, const Tape *t
                  .args = {links->one_hop, links->three_hop, hop_weights(dirac)}};
 }
 
+typedef struct {
+    HopArgs args;
+    int launches;
+} HopTrial;
+
+static void try_hop(Gpu *gpu, Kernel kernel, void *context) {
+    HopTrial *trial = context;
+    trial->args.reversed = trial->launches++ % 2;
+    LAUNCH(gpu, kernel, gpu->globals.half_volume, trial->args);
+}
+
+// A lattice too small to fill the device waits on each site's hops, which are then spread over four
+// threads. On a large one, wider groups share more neighbours but need more registers at once.
+static Kernel choose_kernel(Gpu *gpu, const Hop *hop, int batch) {
+    const Shape spread = {BLOCK, DIMENSIONS}, narrow = {128, 1}, wide = {256, 1};
+    Kernel kernel = KERNEL(hop, hop->precision, .options = {hop->naik, batch},
+                           .width = spread.width, .rows = spread.rows);
+    uint32_t sites = gpu->globals.half_volume;
+    if (sites <= 1 << 13 || !gpu->context.info.hardware)
+        return kernel;
+    Address scratch = heap_try_take(&gpu->heap, quark_bytes(gpu, hop->precision));
+    if (!scratch)
+        return kernel;
+    HopTrial trial = {.args = hop->args};
+    for (int r = 0; r < batch; r++) {
+        trial.args.to[r] = scratch;
+        trial.args.states[r] = 0;
+    }
+    kernel = fastest_shape(gpu, kernel, (Shape[]){narrow, sites <= 1 << 16 ? spread : wide},
+                           try_hop, &trial);
+    give_back(gpu, &scratch);
+    return kernel;
+}
+
 void hop_launch(Gpu *gpu, const Hop *hop, int batch) {
-    Kernel kernel = KERNEL(hop, hop->precision, .options = {hop->naik, batch}, .width = 128);
-    if (gpu->globals.half_volume < 1 << 16) {
-        kernel.width = BLOCK;
-        kernel.rows = DIMENSIONS;
-    }
-    if (getenv("HOP_WIDTH")) { // EXPERIMENT
-        kernel.width = atoi(getenv("HOP_WIDTH"));
-        kernel.rows = atoi(getenv("HOP_ROWS"));
-        if (hop->precision == PRECISION_FULL && kernel.rows > 1)
-            kernel.width = BLOCK;
-    }
-    LAUNCH(gpu, kernel, gpu->globals.half_volume, hop->args);
+    Kernel *kernel = &gpu->hop_kernels[hop->precision][hop->naik][batch - 1];
+    if (!kernel->shader)
+        *kernel = choose_kernel(gpu, hop, batch);
+    LAUNCH(gpu, *kernel, gpu->globals.half_volume, hop->args);
 }
 
 static void apply(Gpu *gpu, Hop *hop, QuarkField *out, const QuarkField *in) {

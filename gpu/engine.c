@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { COUNTER_BYTES = 128, SUM_BYTES = 8 * SUM_LIMBS };
@@ -85,7 +84,6 @@ static void lay_out(Gpu *gpu) {
         gpu->globals.stride[mu] =
             (uint32_t)site_index(lattice, site_shift(lattice, (Site){0}, mu, 1));
     }
-    gpu->globals.tile_sites = getenv("TILE") ? atoi(getenv("TILE")) : 0; // EXPERIMENT
     gpu->states = gpu->globals.counters + COUNTER_BYTES;
     gpu->sums = gpu->states + (Address)MAX_BATCH * SOLVE_STATE_BYTES;
 }
@@ -188,9 +186,7 @@ void launch_threads(Gpu *gpu, Kernel kernel, int64_t threads, bool overlaps, con
 }
 
 void launch_sites(Gpu *gpu, Kernel kernel, const void *arguments, size_t bytes) {
-    kernel.width = kernel.width           ? kernel.width
-                   : getenv("SITE_WIDTH") ? (uint32_t)atoi(getenv("SITE_WIDTH"))
-                                          : 2 * BLOCK; // EXPERIMENT
+    kernel.width = kernel.width ? kernel.width : kernel.single ? 4 * BLOCK : 2 * BLOCK;
     kernel.rows = kernel.rows ? kernel.rows : DIMENSIONS;
     launch_threads(gpu, kernel, (int64_t)2 * gpu->globals.padded_half_volume, false, arguments,
                    bytes);

@@ -6,6 +6,7 @@
 #include "gpu/shaders/interface.h"
 #include "gpu/vulkan/heap.h"
 #include "gpu/vulkan/stream.h"
+#include "physics/clock.h"
 #include "shaders.h"
 
 struct SavedLinks {
@@ -46,7 +47,8 @@ typedef struct {
     Address states; // SOLVE_STATE_BYTES for each place in a batch
     double created; // in seconds
     Field links;
-    QuarkLinks quark_links; // the last ones used, until the links change
+    QuarkLinks quark_links;              // the last ones used, until the links change
+    Kernel hop_kernels[2][2][MAX_BATCH]; // by precision, Naik links and batch; zeroed until used
 } Gpu;
 
 // A SolveState, and then its weights.

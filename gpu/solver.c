@@ -138,10 +138,19 @@ static void half_step(Batch *batch, int step) {
     hop_launch(batch->gpu, &batch->hop, count);
 }
 
+// Looking for convergence within a round saves a few iterations, once: that pays only for a solve
+// that is short compared with the lattice's size.
+static bool looks_after(const Batch *batch, const Place *place, int iterations) {
+    const uint32_t sites_a_round = 1 << 15;
+    return iterations == RING ||
+           (iterations % 4 == 0 &&
+            place->rounds < (int)(batch->gpu->globals.half_volume / sites_a_round));
+}
+
 static void recur(Batch *batch, int available) {
     bool overlaps = false;
     for (const Place *place = batch->places; place < batch->places + MAX_BATCH; place++) {
-        if (!place->solve)
+        if (!place->solve || !looks_after(batch, place, available))
             continue;
         const Rational *function = place->solve->function;
         RecurrenceArgs args = {.state = place->state,
@@ -193,13 +202,10 @@ static void update(Batch *batch) {
 }
 
 static void launch_round(Batch *batch) {
-    // Where an iteration costs far more than a launch, look for convergence within the round too.
-    int look_every = batch->gpu->globals.half_volume >= 1 << 17 ? 4 : RING;
     for (int iteration = 1; iteration <= RING; iteration++) {
         half_step(batch, 2 * iteration - 2);
         half_step(batch, 2 * iteration - 1);
-        if (iteration % look_every == 0)
-            recur(batch, iteration);
+        recur(batch, iteration);
     }
     update(batch);
     for (int i = 0; i < MAX_BATCH; i++)

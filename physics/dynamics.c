@@ -1,12 +1,12 @@
 #include "physics/dynamics.h"
 
+#include "physics/clock.h"
 #include "physics/integrator.h"
 #include "physics/interrupt.h"
 #include "physics/terms.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 // Noise fields alive at once: as many as share a pass over the links.
 enum { HEAT_BATH_BATCH = 4 };
@@ -162,10 +162,8 @@ double gauge_energy(GaugeAction action, const Loops *loops, const Lattice *latti
 // which wait anyway; what lies between them is the gauge term's.
 static double lap(Dynamics *d) {
     d->backend->finish(d->backend);
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
     double before = d->clock;
-    d->clock = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    d->clock = seconds_now();
     return d->clock - before;
 }
 

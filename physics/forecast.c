@@ -41,7 +41,7 @@ typedef struct {
 } Costs;
 
 // Up to four sources share a pass over the links, each adding this much to its cost.
-static const double SHARED_SOURCE = 0.25;
+static const double SHARED_SOURCE = 0.3;
 enum { SHARED_SOURCES = 4 };
 
 // The heat bath and the action together, in solves of the force: each takes over 1.5 times the
@@ -56,8 +56,8 @@ static Costs costs_of(const Theory *theory) {
         costs.smearing += 5 * theory->smearing.stout_steps;
     if (theory->smearing.kind == SMEARING_HISQ) {
         costs.iteration = 0.25;
-        costs.smearing = 45;
-        costs.outer_products = 4;
+        costs.smearing = 30;
+        costs.outer_products = 2;
     }
     return costs;
 }

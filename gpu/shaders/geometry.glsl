@@ -4,6 +4,7 @@
 // directions add: site.position + offset(site, mu, 1) + offset(site, nu, -2).
 #define Position uint
 const int TIME = 3;
+const uint TILE_SITES = 8192;
 
 struct Site {
     ivec4 x;
@@ -47,8 +48,8 @@ Site site_of_parity(uint half_index, uint parity) {
 // neighbours in time are still in the cache. Each serves `sites` sites.
 uint tiled_group(uint group, uint sites) {
     uint across = globals.stride[TIME] / sites, times = globals.extent[TIME];
-    uint width = globals.tile_sites / sites;
-    if (width == 0 || width >= across || group >= across * times)
+    uint width = TILE_SITES / sites;
+    if (width >= across || group >= across * times)
         return group;
     uint start = group / (width * times) * width, within = group - start * times;
     width = min(width, across - start);

@@ -115,7 +115,7 @@ void main() {
     }
     barrier();
     uint word = gl_LocalInvocationIndex;
-    if (word < BATCH * NORM_LIMBS) // the norms come first in a state
+    if (solving && word < BATCH * NORM_LIMBS) // the norms come first in a state
         flush_word(word,
                    args.states[word / NORM_LIMBS] + 16 * (args.step + 2) + 8 * (word % NORM_LIMBS));
 }

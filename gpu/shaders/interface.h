@@ -59,7 +59,6 @@ STRUCT(Globals) {
     uint32_t half_volume;
     uint32_t padded_half_volume; // whole blocks
     Address counters;
-    uint32_t tile_sites, unused;
 };
 
 STRUCT(Field) {

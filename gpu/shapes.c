@@ -1,0 +1,62 @@
+#include "gpu/shapes.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <xxhash.h>
+
+enum { PATH_BYTES = 4096, TRIAL_LAUNCHES = 8, TRIAL_ROUNDS = 3 };
+
+// A choice is an empty file with this name: it cannot be half written, whoever else is running.
+static void choice_path(const Gpu *gpu, Kernel kernel, char path[PATH_BYTES]) {
+    const int *extent = gpu->backend.lattice.extent;
+    char key[1024];
+    int length = snprintf(key, sizeof key, "%s %s %s %d %d %d %d %s %d %u %u %d", QUARKILN_VERSION,
+                          gpu->context.info.name, gpu->context.info.driver, extent[0], extent[1],
+                          extent[2], extent[3], kernel.shader->name, kernel.single,
+                          kernel.options[0], kernel.options[1], gpu->stream.pipelines.subgroups);
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    int folder = cache && *cache
+                     ? snprintf(path, PATH_BYTES / 2, "%.2000s", cache)
+                     : snprintf(path, PATH_BYTES / 2, "%.2000s/.cache", home ? home : "/dev/null");
+    mkdir(path, 0700);
+    folder += snprintf(path + folder, PATH_BYTES - folder, "/quarkiln");
+    mkdir(path, 0700);
+    snprintf(path + folder, PATH_BYTES - folder, "/%016" PRIx64 "-%ux%u",
+             (uint64_t)XXH3_64bits(key, length), kernel.width, kernel.rows);
+}
+
+static double trial_seconds(Gpu *gpu, Kernel kernel, ShapeTrial *trial, void *context) {
+    double best = INFINITY;
+    for (int round = 0; round < TRIAL_ROUNDS; round++) { // the first also compiles the kernel
+        stream_finish(&gpu->stream);
+        double start = seconds_now();
+        for (int i = 0; i < TRIAL_LAUNCHES; i++)
+            trial(gpu, kernel, context);
+        stream_finish(&gpu->stream);
+        best = fmin(best, seconds_now() - start);
+    }
+    return best;
+}
+
+Kernel fastest_shape(Gpu *gpu, Kernel kernel, const Shape shapes[2], ShapeTrial *trial,
+                     void *context) {
+    Kernel candidates[2] = {kernel, kernel};
+    char paths[2][PATH_BYTES];
+    for (int i = 0; i < 2; i++) {
+        candidates[i].width = shapes[i].width;
+        candidates[i].rows = shapes[i].rows;
+        choice_path(gpu, candidates[i], paths[i]);
+        if (access(paths[i], F_OK) == 0)
+            return candidates[i];
+    }
+    double first = trial_seconds(gpu, candidates[0], trial, context);
+    int best = trial_seconds(gpu, candidates[1], trial, context) < first;
+    FILE *choice = gpu_failed(gpu) ? NULL : fopen(paths[best], "w");
+    if (choice)
+        fclose(choice);
+    return candidates[best];
+}
