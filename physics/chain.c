@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { MOST_REDOS = 6, FORCES_EVERY = 20, STUCK_AFTER = 10, EARLY_TRAJECTORIES = 10 };
+enum { MOST_REDOS = 6, FORCES_EVERY = 20, STUCK_AFTER = 10 };
+enum { EARLY_TRAJECTORIES = 10, SMOOTHING_TRAJECTORIES = 20 };
 
 // Rounding leaves about 1e-14 after a trajectory.
 static const double UNITARITY_LIMIT = 1e-9;
@@ -169,6 +170,34 @@ static void measure_forces(Chain *chain, const ChainState *state, int64_t trajec
         trial->force_error = dynamics_force_error(chain->dynamics);
 }
 
+static double plaquette_of(const Loops *loops) {
+    return (loops->plaquette_spatial + loops->plaquette_temporal) / 2;
+}
+
+static bool is_hot(const Loops *loops) {
+    return fabs(plaquette_of(loops)) < 0.05;
+}
+
+static bool is_cold(const Loops *loops) {
+    return plaquette_of(loops) > 1 - 1e-9;
+}
+
+// On random links, a smeared force is too spiky for any useful step. A few trajectories without
+// quarks or a test smooth them; the larger beta stands in for the quarks' own effect.
+static void smooth_hot_links(const Chain *chain, int64_t trajectory) {
+    Backend *backend = chain->backend;
+    Theory quenched = chain->settings.theory;
+    quenched.flavour_count = 0;
+    quenched.beta *= 1.2;
+    MdSettings open = md_unset(), plan = md_estimate(&open, &quenched, &backend->lattice);
+    Dynamics *dynamics = dynamics_create(backend, &quenched, &plan, &backend->error);
+    for (uint64_t i = 1; dynamics && i <= SMOOTHING_TRAJECTORIES; i++) {
+        dynamics_refresh(dynamics, chain->settings.key + i, (uint32_t)trajectory);
+        dynamics_integrate(dynamics);
+    }
+    dynamics_free(dynamics);
+}
+
 static Outcome propose(Chain *chain, const ChainState *state, int64_t trajectory,
                        Proposal *proposal) {
     Backend *backend = chain->backend;
@@ -176,6 +205,12 @@ static Outcome propose(Chain *chain, const ChainState *state, int64_t trajectory
     GaugeAction gauge = theory_gauge_action(&chain->settings.theory);
     backend->take_counters(backend); // what came before is not this trajectory's
     *proposal = (Proposal){.before = backend->loops(backend, gauge.parallelogram != 0)};
+    Loops start = proposal->before;
+    if (!state->settled && is_hot(&start) && chain->settings.theory.flavour_count &&
+        chain->settings.theory.smearing.kind != SMEARING_NONE) {
+        smooth_hot_links(chain, trajectory);
+        start = backend->loops(backend, gauge.parallelogram != 0);
+    }
     double quarks = dynamics_refresh(dynamics, chain->settings.key, (uint32_t)trajectory);
     double kinetic = backend->kinetic_energy(backend, dynamics_momenta(dynamics));
     if (!dynamics_in_trouble(dynamics))
@@ -190,7 +225,7 @@ static Outcome propose(Chain *chain, const ChainState *state, int64_t trajectory
             backend->kinetic_energy(backend, dynamics_momenta(dynamics)) - kinetic;
         proposal->trial.delta_h = proposal->kinetic_change +
                                   (gauge_energy(gauge, &proposal->after, &backend->lattice) -
-                                   gauge_energy(gauge, &proposal->before, &backend->lattice)) +
+                                   gauge_energy(gauge, &start, &backend->lattice)) +
                                   (dynamics_quark_energy(dynamics) - quarks);
     }
     dynamics_release(dynamics);
@@ -268,11 +303,6 @@ static bool propose_until_sound(Chain *chain, ChainState *state, int64_t traject
     return false;
 }
 
-static bool is_cold_or_hot(const Loops *loops) {
-    double plaquette = (loops->plaquette_spatial + loops->plaquette_temporal) / 2;
-    return plaquette > 1 - 1e-9 || fabs(plaquette) < 0.05;
-}
-
 // Far from equilibrium, dH is a fixed small part of the energy that flows between the links and the
 // momenta. It grows with the volume and has one sign, so the test would reject for ever.
 static bool is_due_to_flow(const Proposal *proposal) {
@@ -292,7 +322,7 @@ static void decide(const Chain *chain, ChainState *state, int64_t trajectory, Pr
     Trial *trial = &proposal->trial;
     // Past thermalisation, only a cold or hot start may still be relaxing.
     if (!state->last_step && trajectory > chain->settings.tune_until &&
-        !is_cold_or_hot(&proposal->before))
+        !is_cold(&proposal->before) && !is_hot(&proposal->before))
         state->settled = true;
     trial->transient = !state->settled && is_relaxing(proposal, &chain->backend->lattice);
     Noise noise = {chain->settings.key, (uint32_t)trajectory, PURPOSE_METROPOLIS, 0};

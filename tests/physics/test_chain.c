@@ -120,6 +120,18 @@ static void a_cold_start_does_not_get_stuck(void **state) {
     chain_free(chain);
 }
 
+static void a_hot_start_with_hisq_does_not_get_stuck(void **state) {
+    Backend *backend = test_backend(state, SMALLEST_LATTICE);
+    chain_hot_start(backend, 9);
+    ChainSettings settings = {simple_theory(5.6, 3, 0.05), md_unset(), .key = 9};
+    settings.theory.smearing.kind = SMEARING_HISQ;
+    Chain *chain = start_chain(backend, &settings, NULL);
+    for (int trajectory = 1; trajectory <= 3; trajectory++)
+        assert_near(step_chain(chain, trajectory).delta_h, 0, 2);
+    assert_true(plaquette_of(backend->loops(backend, false)) > 0.45);
+    chain_free(chain);
+}
+
 static void (*exact_kick)(Backend *, Momenta *, GaugeAction, double, Precision);
 
 // Friction of the wrong sign: every trajectory gains a little energy.
@@ -172,6 +184,7 @@ int main(void) {
         on_both_backends(a_trajectory_of_length_zero_conserves_the_energy),
         on_both_backends(a_hot_start_is_uniform_on_the_group),
         on_reference(a_cold_start_does_not_get_stuck),
+        on_reference(a_hot_start_with_hisq_does_not_get_stuck),
         on_reference(a_faulty_force_cannot_keep_skipping_the_test),
         on_reference(without_thermalisation_a_given_field_always_meets_the_test),
     };
