@@ -10,7 +10,7 @@ typedef struct {
     int target; // OUTER_KICK, OUTER_ONE_HOP or OUTER_NAIK
     Field momenta;
     Derivatives derivatives;
-    double unit; // of the steps: the derivatives are then of order 1, which suits fixed point
+    double unit; // the longest step, up to 1: neither a force nor its kick is then rounded coarsely
 } Accumulation;
 
 static void add_term(Gpu *gpu, const Hop *solver_hop, const Solutions *vectors,
@@ -66,7 +66,7 @@ static void kick_smeared(Gpu *gpu, const SmearingSteps *steps, Momenta *momenta,
     Tape tape = tape_record(gpu, &solves->dirac.smearing, job.precision, true);
     Accumulation sum = {.target = steps->naik ? OUTER_NAIK : OUTER_ONE_HOP,
                         .derivatives = zeroed_derivatives(gpu, &tape, steps->naik, epsilon),
-                        .unit = unit > 0 ? unit : 1};
+                        .unit = unit > 0 ? fmin(unit, 1) : 1};
     job.tape = &tape;
     job.context = &sum;
     solver_run(gpu, solves, count, &job);

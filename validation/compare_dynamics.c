@@ -75,9 +75,9 @@ static void compare_energies(Comparison *c) {
     device->free_links(device, start);
 }
 
-static void kick_from_rest(const Side *side, Momenta *p, int term) {
+static void kick_from_rest(const Side *side, Momenta *p, int term, double step) {
     side->backend->combine_momenta(side->backend, p, 0, 0, NULL);
-    dynamics_kick(side->dynamics, p, term, 0.125);
+    dynamics_kick(side->dynamics, p, term, step);
 }
 
 static void compare_forces(Comparison *c) {
@@ -86,9 +86,14 @@ static void compare_forces(Comparison *c) {
     for (int side = 0; side < SIDES; side++)
         p[side] = twin(twins, side)->new_momenta(twin(twins, side));
     for (int term = 1; term < dynamics_term_count(c->reference.dynamics); term++) {
-        kick_from_rest(&c->reference, p[REFERENCE], term);
+        // A ratio of two light masses has almost no force on a rough field. A long step lifts it
+        // above the grain of fixed-point kicks, which the trajectories below do include.
+        Backend *reference = twins->reference;
+        kick_from_rest(&c->reference, p[REFERENCE], term, 1);
+        double step = 0.25 / fmax(1e-12, reference->largest_momentum(reference, p[REFERENCE]));
+        reference->combine_momenta(reference, p[REFERENCE], step, 0, NULL);
         for (const Side *side = &c->tight; side; side = side == &c->tight ? &c->planned : NULL) {
-            kick_from_rest(side, p[DEVICE], term);
+            kick_from_rest(side, p[DEVICE], term, step);
             twins_check(twins, momenta_difference(twins, p), force_limit(c, side),
                         "force: quark term %d, %s", term, side_word(c, side));
         }
