@@ -23,8 +23,9 @@ static int64_t next_piece(Gpu *gpu, TransferArgs *args, int64_t first, int64_t c
     return gpu_failed(gpu) ? 0 : args->count;
 }
 
-static void move_piece(Gpu *gpu, TransferArgs args) {
-    LAUNCH(gpu, KERNEL(transfer, PRECISION_FULL), args.count * site_words(&args), args);
+static void move_piece(Gpu *gpu, TransferArgs args, bool to_host) {
+    Kernel kernel = KERNEL(transfer, PRECISION_FULL, .options = {to_host, args.directions});
+    LAUNCH(gpu, kernel, args.count * site_words(&args), args);
     stream_finish(&gpu->stream);
 }
 
@@ -32,15 +33,14 @@ static void upload(Gpu *gpu, TransferArgs args, int64_t first, int64_t count, co
                    Stage *stage) {
     for (int64_t done = 0; next_piece(gpu, &args, first, count, done); done += args.count) {
         stage(gpu->staging.mapped, values, done, args.count);
-        move_piece(gpu, args);
+        move_piece(gpu, args, false);
     }
 }
 
 static void download(Gpu *gpu, TransferArgs args, int64_t first, int64_t count, void *values,
                      Unstage *unstage) {
-    args.to_host = true;
     for (int64_t done = 0; next_piece(gpu, &args, first, count, done); done += args.count) {
-        move_piece(gpu, args);
+        move_piece(gpu, args, true);
         unstage(values, gpu->staging.mapped, done, args.count);
     }
 }

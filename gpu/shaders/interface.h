@@ -82,7 +82,6 @@ STRUCT(TransferArgs) {
     Address host;
     uint32_t first, count;                  // sites; a quark field numbers them by index / 2
     uint32_t directions, components, words; // a word has 8 bytes; one direction is a quark field
-    uint32_t to_host;
 };
 
 // --- Gauge field and momenta ---

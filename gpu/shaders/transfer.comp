@@ -3,12 +3,16 @@
 #define ARGS TransferArgs
 #include "kernel.glsl"
 
+// Not arguments: lavapipe would compile those into the kernel anew at each launch, and leak it.
+OPTION(0) TO_HOST = 0;
+OPTION(1) DIRECTIONS = 1;
+
 void main() {
     uint rest = thread_index(), word = rest % args.words;
     rest /= args.words;
     uint component = rest % args.components;
     rest /= args.components;
-    uint direction = rest % args.directions, site = rest / args.directions;
+    uint direction = rest % DIRECTIONS, site = rest / DIRECTIONS;
     if (site >= args.count)
         return;
 
@@ -16,11 +20,11 @@ void main() {
     uint element_bytes = 8 * args.words, site_bytes = element_bytes * args.components;
     Address field = args.field.along[direction];
     Integers device =
-        Integers(args.directions == 1 ? vector_address(field, 2 * site, site_bytes, element_bytes)
+        Integers(DIRECTIONS == 1 ? vector_address(field, 2 * site, site_bytes, element_bytes)
                                       : link_address(field, position_at(coordinates_of(site)),
                                                      site_bytes, element_bytes));
     uint at = component * BLOCK * args.words + word;
-    if (args.to_host != 0)
+    if (TO_HOST != 0)
         Integers(args.host).at[thread_index()] = device.at[at];
     else
         device.at[at] = Integers(args.host).at[thread_index()];
