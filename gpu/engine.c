@@ -41,7 +41,8 @@ int link_bytes(int format, Precision precision) {
     int complex_bytes = precision == PRECISION_FULL ? 16 : 8;
     const int bytes[] = {[FORMAT_MATRIX] = 9 * complex_bytes,
                          [FORMAT_SU3] = 6 * complex_bytes,
-                         [FORMAT_U3] = 7 * complex_bytes,
+                         [FORMAT_WIDE_MATRIX] = 112,
+                         [FORMAT_WIDE_U3] = 80,
                          [FORMAT_PACKED_MATRIX] = 48,
                          [FORMAT_PACKED_SU3] = 32,
                          [FORMAT_PACKED_U3] = 28,

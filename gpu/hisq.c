@@ -120,13 +120,9 @@ static Field advance(Gpu *gpu, const Tape *tape, int from) {
 static void build(Gpu *gpu, const Tape *tape, QuarkLinks *links) {
     Paths paths = SECOND_LEVEL;
     paths.c1 += links->dirac.naik_epsilon / 8;
-    links->one_hop = path_sum(gpu, tape, tape->levels[LEVEL_W], paths);
-    if (links->route.one_hop != FORMAT_MATRIX) {
-        Field sum = links->one_hop;
-        links->one_hop =
-            convert_links(gpu, sum, FORMAT_MATRIX, links->route.one_hop, tape->precision);
-        give_back_field(gpu, &sum);
-    }
+    Field sum = path_sum(gpu, tape, tape->levels[LEVEL_W], paths);
+    links->one_hop = convert_links(gpu, sum, FORMAT_MATRIX, links->route.one_hop, tape->precision);
+    give_back_field(gpu, &sum);
     links->three_hop = take_field(gpu, link_bytes(links->route.three_hop, tape->precision));
     SmearArgs args = {.links = tape->levels[LEVEL_W], .other = links->three_hop};
     LAUNCH_SITES(gpu, KERNEL(naik, tape->precision), args);

@@ -7,8 +7,8 @@ Route route_links(const Smearing *smearing, Precision precision) {
     bool full = precision == PRECISION_FULL;
     if (steps && steps->naik)
         return (Route){.naik = true,
-                       .one_hop = full ? FORMAT_MATRIX : FORMAT_PACKED_MATRIX,
-                       .three_hop = full ? FORMAT_U3 : FORMAT_PACKED_U3};
+                       .one_hop = full ? FORMAT_WIDE_MATRIX : FORMAT_PACKED_MATRIX,
+                       .three_hop = full ? FORMAT_WIDE_U3 : FORMAT_PACKED_U3};
     return (Route){.one_hop = !full ? FORMAT_PACKED_SU3 : steps ? FORMAT_SU3 : FORMAT_GAUGE};
 }
 
@@ -20,9 +20,9 @@ int route_bytes(const Smearing *smearing, Precision precision) {
 
 static void describe_links(const Smearing *smearing, Precision precision, FILE *out) {
     static const char *const NAMES[] = {
-        [FORMAT_MATRIX] = "whole matrices",
+        [FORMAT_WIDE_MATRIX] = "49-bit matrices",
         [FORMAT_SU3] = "two columns",
-        [FORMAT_U3] = "two columns and a phase",
+        [FORMAT_WIDE_U3] = "two 45-bit columns and a phase",
         [FORMAT_PACKED_MATRIX] = "21-bit matrices",
         [FORMAT_PACKED_SU3] = "two 21-bit columns",
         [FORMAT_PACKED_U3] = "two 16-bit columns and a phase",

@@ -4,6 +4,7 @@
 #include "kernel.glsl"
 
 #include "packing.glsl"
+#include "wide_packing.glsl"
 
 OPTION(0) FROM = FORMAT_GAUGE;
 OPTION(1) TO = FORMAT_MATRIX;
@@ -20,6 +21,8 @@ void main() {
         store_matrix(to, site.position, m);
     else if (TO == FORMAT_SU3)
         store_su3(to, site.position, m);
+    else if (TO == FORMAT_WIDE_MATRIX)
+        store_wide_matrix(to, site.position, m);
     else if (TO == FORMAT_PACKED_MATRIX)
         store_packed_matrix(to, site.position, m);
     else

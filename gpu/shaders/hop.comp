@@ -14,6 +14,7 @@ OPTION(1) BATCH = 1;
 #include "packing.glsl"
 #include "state.glsl"
 #include "sums.glsl"
+#include "wide_packing.glsl"
 
 #define EACH_SOURCE(r) EACH_OF(r, BATCH)
 
@@ -23,8 +24,8 @@ shared Complex by_direction[ROWS > 1 ? 4 * BATCH * 3 * WIDTH : 1];
 
 Matrix load_link(int mu, Position position, int reach) {
 #if FULL
-    return reach == 1  ? load_u3(args.three_hop.along[mu], position)
-           : NAIK != 0 ? load_matrix(args.one_hop.along[mu], position)
+    return reach == 1  ? load_wide_u3(args.three_hop.along[mu], position)
+           : NAIK != 0 ? load_wide_matrix(args.one_hop.along[mu], position)
                        : load_su3(args.one_hop.along[mu], position);
 #else
     return reach == 1  ? load_packed_u3(args.three_hop.along[mu], position)

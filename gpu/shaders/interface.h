@@ -36,14 +36,16 @@ typedef uint64_t Address; // on the device; 0 is none
 #define COUNTER_INVALID 2
 #define COUNTER_COUNT 3
 
-// How a link is stored. The first three are in the kernel's precision.
+// How a link is stored. The first two are in the kernel's precision. A U(3) matrix is two columns
+// and its determinant.
 #define FORMAT_MATRIX 0        // nine entries
 #define FORMAT_SU3 1           // two columns
-#define FORMAT_U3 2            // two columns and the determinant
+#define FORMAT_GAUGE 2         // two columns in fp64: the gauge field itself
 #define FORMAT_PACKED_MATRIX 3 // 21 bits a real, from -2 to 2
 #define FORMAT_PACKED_SU3 4    // 21 bits a real
 #define FORMAT_PACKED_U3 5     // 16 bits a real
-#define FORMAT_GAUGE 6         // two columns in fp64: the gauge field itself
+#define FORMAT_WIDE_MATRIX 6   // 49 bits a real, from -4 to 4
+#define FORMAT_WIDE_U3 7       // 45 bits a real, from -2 to 2
 
 // The rows of the Gaussians' texture, with two 64-bit columns. Qn is a multiple of 2^-n.
 #define TABLE_LOG 0   // g = 512 / (257 + i) - 1, rounded down, and ln(1 + g), both Q64

@@ -5,6 +5,7 @@
 #include "kernel.glsl"
 
 #include "packing.glsl"
+#include "wide_packing.glsl"
 
 OPTION(0) BACKWARD = 0;
 
@@ -23,7 +24,7 @@ void main() {
     if (BACKWARD == 0) {
         Matrix product = mul(link(site, 0), mul(link(site, 1), link(site, 2)));
         if (FULL != 0)
-            store_u3(args.other.along[ROW], site.position, product);
+            store_wide_u3(args.other.along[ROW], site.position, product);
         else
             store_packed_u3(args.other.along[ROW], site.position, product);
         return;

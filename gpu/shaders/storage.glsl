@@ -64,19 +64,6 @@ void store_su3(Address field, Position position, Matrix m) {
     EACH_OF(k, 6) data.at[k * BLOCK] = ENTRY(m, k);
 }
 
-Matrix load_u3(Address field, Position position) {
-    Complexes data = entries_at(field, position, 7);
-    Matrix m = zero_matrix();
-    EACH_OF(k, 6) ENTRY(m, k) = data.at[k * BLOCK];
-    return complete_u3(m, data.at[6 * BLOCK]);
-}
-
-void store_u3(Address field, Position position, Matrix m) {
-    Complexes data = entries_at(field, position, 7);
-    EACH_OF(k, 6) data.at[k * BLOCK] = ENTRY(m, k);
-    data.at[6 * BLOCK] = det(m);
-}
-
 // From the gauge field, which is fp64 whatever this kernel's precision.
 Matrix load_gauge(Address field, Position position) {
     Doubles2 data = Doubles2(link_address(field, position, 96, 16));

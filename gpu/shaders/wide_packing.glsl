@@ -1,0 +1,84 @@
+// HISQ's links for fp64 solves, as fixed point that holds D to 1e-14 in 3/4 of the bytes. A link is
+// the high 32 bits of each real, and then all their low bits in a row, in planes of four words.
+struct WideFormat {
+    int reals, low_bits;
+    double range;
+};
+
+const WideFormat WIDE_MATRIX = WideFormat(18, 17, 4);
+const WideFormat WIDE_U3 = WideFormat(14, 13, 2);
+const int MOST_REALS = 18, MOST_WORDS = 28;
+
+int wide_words(WideFormat format) {
+    return format.reals + (format.reals * format.low_bits + 31) / 32;
+}
+
+// Every loop here is unrolled, and its conditions are then constants.
+void load_wide(Address field, Position position, WideFormat format, out Complex entries[9]) {
+    Quads data = Quads(link_address(field, position, 4 * wide_words(format), 16));
+    uint words[MOST_WORDS + 1];
+    EACH_OF(k, MOST_WORDS / 4) {
+        uvec4 quad = 4 * k < wide_words(format) ? data.at[k * BLOCK] : uvec4(0);
+        EACH_OF(i, 4) words[4 * k + i] = quad[i];
+    }
+    words[MOST_WORDS] = 0;
+    EACH_OF(n, MOST_REALS) {
+        int bit = n * format.low_bits, at = min(format.reals + bit / 32, MOST_WORDS - 1);
+        uint low = uint(packUint2x32(uvec2(words[at], words[at + 1])) >> bit % 32);
+        // As the mantissa of a double from 1 to 2, which needs no slow conversion.
+        uvec2 halves =
+            uvec2(words[n] << 20 | (low & (1u << format.low_bits) - 1) << 20 - format.low_bits,
+                  words[n] >> 12 | 0x3ff00000u);
+        precise double value = (packDouble2x32(halves) - 1.5) * (2 * format.range);
+        entries[n / 2][n % 2] = real(value);
+    }
+}
+
+void store_wide(Address field, Position position, WideFormat format, Complex entries[9]) {
+    uint words[MOST_WORDS + 1];
+    EACH_OF(k, MOST_WORDS + 1) words[k] = 0;
+    EACH_OF(n, MOST_REALS) if (n < format.reals) {
+        double fraction = entries[n / 2][n % 2] / (2 * format.range);
+        if (!is_within(real(fraction), 0.4999))
+            count_event(COUNTER_INVALID);
+        uint64_t units = uint64_t(roundEven(ldexp(fraction + 0.5, 32 + format.low_bits)));
+        int bit = n * format.low_bits, at = format.reals + bit / 32;
+        uvec2 low = unpackUint2x32((units & (1u << format.low_bits) - 1) << bit % 32);
+        words[n] = uint(units >> format.low_bits);
+        words[at] |= low.x;
+        words[at + 1] |= low.y;
+    }
+    Quads data = Quads(link_address(field, position, 4 * wide_words(format), 16));
+    EACH_OF(k, MOST_WORDS / 4) if (4 * k < wide_words(format)) {
+        data.at[k * BLOCK] =
+            uvec4(words[4 * k], words[4 * k + 1], words[4 * k + 2], words[4 * k + 3]);
+    }
+}
+
+Matrix load_wide_matrix(Address field, Position position) {
+    Complex entries[9];
+    load_wide(field, position, WIDE_MATRIX, entries);
+    Matrix m;
+    EACH_OF(k, 9) ENTRY(m, k) = entries[k];
+    return m;
+}
+
+void store_wide_matrix(Address field, Position position, Matrix m) {
+    Complex entries[9];
+    EACH_OF(k, 9) entries[k] = ENTRY(m, k);
+    store_wide(field, position, WIDE_MATRIX, entries);
+}
+
+Matrix load_wide_u3(Address field, Position position) {
+    Complex entries[9];
+    load_wide(field, position, WIDE_U3, entries);
+    Matrix m = zero_matrix();
+    EACH_OF(k, 6) ENTRY(m, k) = entries[k];
+    return complete_u3(m, entries[6]);
+}
+
+void store_wide_u3(Address field, Position position, Matrix m) {
+    Complex entries[9];
+    EACH_OF(k, 9) entries[k] = k == 6 ? det(m) : ENTRY(m, k);
+    store_wide(field, position, WIDE_U3, entries);
+}
