@@ -46,7 +46,9 @@ Hop hop_prepare(Gpu *gpu, const Dirac *dirac, Precision precision, const Tape *t
     }
     return (Hop){.precision = precision,
                  .naik = links->route.naik,
-                 .args = {links->one_hop, links->three_hop, hop_weights(dirac)}};
+                 .args = {.one_hop = links->one_hop,
+                          .three_hop = links->three_hop,
+                          .weights = hop_weights(dirac)}};
 }
 
 typedef struct {

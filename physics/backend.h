@@ -153,6 +153,6 @@ typedef struct {
     bool naik_epsilon; // whether any operator has one
     Precision force_precision;
     int saved_links, momenta, quark_fields; // handles alive together
-    int force_momenta; // further ones, which are never alive during a solve()
+    int force_momenta;                      // further ones, which are never alive during a solve()
     int force_poles, full_poles;            // of any one rational function
 } Workload;

@@ -11,7 +11,7 @@
 
 enum { MAX_SAMPLES = 5 };
 static const double SAMPLE_SECONDS = 0.02; // shorter runs are repeated within a sample
-static const double ENOUGH_SECONDS = 0.5;   // no further sample begins after this
+static const double ENOUGH_SECONDS = 0.5;  // no further sample begins after this
 
 static bool load(const Arguments *arguments, RunFile *file, Error *error) {
     if (arguments->operand_count > 0)

@@ -21,8 +21,8 @@ void main() {
     Address field = args.field.along[direction];
     Integers device =
         Integers(DIRECTIONS == 1 ? vector_address(field, 2 * site, site_bytes, element_bytes)
-                                      : link_address(field, position_at(coordinates_of(site)),
-                                                     site_bytes, element_bytes));
+                                 : link_address(field, position_at(coordinates_of(site)),
+                                                site_bytes, element_bytes));
     uint at = component * BLOCK * args.words + word;
     if (TO_HOST != 0)
         Integers(args.host).at[thread_index()] = device.at[at];

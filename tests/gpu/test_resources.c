@@ -10,12 +10,13 @@
 static const Lattice LATTICE = {{8, 10, 10, 10}};
 
 static Theory two_plus_one(SmearingKind smearing) {
-    return (Theory){.gauge = GAUGE_WILSON,
-                    .beta = 5.6,
-                    .smearing = {smearing, .stout_steps = smearing == SMEARING_STOUT ? 2 : 0,
-                                 .stout_rho = smearing == SMEARING_STOUT ? 0.15 : 0},
-                    .flavour_count = 2,
-                    .flavours = {{"light", 2, 3}, {"strange", 1, 4}}};
+    return (Theory){
+        .gauge = GAUGE_WILSON,
+        .beta = 5.6,
+        .smearing = {smearing, .stout_steps = smearing == SMEARING_STOUT ? 2 : 0,
+                     .stout_rho = smearing == SMEARING_STOUT ? 0.15 : 0},
+        .flavour_count = 2,
+        .flavours = {{"light", .count = 2, .mass = 3}, {"strange", .count = 1, .mass = 4}}};
 }
 
 static MdSettings short_plan(const Theory *theory) {
