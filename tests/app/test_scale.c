@@ -69,9 +69,9 @@ static void soak(const char *device, int few, int many) {
         Finished finished =
             shell("rm -rf out; exec quarkiln run run.yaml --json --device %s "
                   "--set 'md={length: 0.1, integrator: leapfrog, steps: 1, levels: []}' "
-                  "--set run.checkpoint_every=10 --set run.save_every= "
+                  "--set run.checkpoint_every=%d --set run.save_every= "
                   "--set measure.flow.every=10 --set run.trajectories=%d",
-                  device, i ? many : few);
+                  device, long_tests() ? 10 : 1, i ? many : few);
         json_t *summary = parse_output(assert_status(finished, 0));
         host[i] = finished.peak_bytes;
         on_device[i] = json_integer_value(json_object_get(summary, "device_bytes"));
@@ -91,7 +91,7 @@ static void a_soak_of_the_reference_leaks_nothing(void **state) {
 static void a_soak_of_the_gpu_leaks_nothing(void **state) {
     (void)state;
     need_gpu();
-    soak("gpu", 20, long_tests() ? 10000 : 50);
+    soak("gpu", 20, long_tests() ? 10000 : 120);
 }
 
 int main(void) {
