@@ -63,9 +63,14 @@ static void check_length(json_t *checks, const Quantities *quantities) {
             least >= MINIMUM_LENGTH ? "" : ": too few for a reliable error, which needs 50");
 }
 
+static double predicted_acceptance(double mean_delta_h) {
+    return erfc(sqrt(fmax(mean_delta_h, 0)) / 2);
+}
+
 static void check_energy_violation(json_t *checks, const Quantities *quantities) {
     const Estimate *weight = estimate_of(quantities, "exp_minus_delta_h");
-    double delta_h = estimate_of(quantities, "delta_h")->mean;
+    const Estimate *violation = estimate_of(quantities, "delta_h");
+    double delta_h = violation->mean;
     const Estimate *accepted = estimate_of(quantities, "accepted");
     if (weight->samples < MINIMUM_SAMPLES)
         return;
@@ -78,9 +83,12 @@ static void check_energy_violation(json_t *checks, const Quantities *quantities)
 
     // The formula takes dH to be Gaussian, which on a small lattice holds only roughly.
     const double model_error = 0.03;
-    double expected = erfc(sqrt(fmax(delta_h, 0)) / 2);
-    double binomial = sqrt(expected * (1 - expected) / (double)accepted->samples);
-    bool matches = fabs(accepted->mean - expected) <=
+    double expected = predicted_acceptance(delta_h);
+    double least = predicted_acceptance(delta_h + 2 * violation->error);
+    double most = predicted_acceptance(delta_h - 2 * violation->error);
+    double nearest = fmin(fmax(accepted->mean, least), most);
+    double binomial = sqrt(nearest * (1 - nearest) / (double)accepted->samples);
+    bool matches = fabs(accepted->mean - nearest) <=
                    PULL_LIMIT * fmax(accepted->error, binomial) + model_error;
     bool low = accepted->mean < 0.3;
     cause = accepted->mean > expected ? ": dH has spikes, a sign of steps near instability"
