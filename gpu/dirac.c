@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-HopWeights hop_weights(const Dirac *dirac) {
+static HopWeights hop_weights(const Dirac *dirac) {
     HopWeights weights = {.spatial = {0.5, -(1 + dirac->naik_epsilon) / 48}};
     for (int reach = 0; reach < 2; reach++) {
         double angle = (1 + 2 * reach) * dirac->imaginary_mu;
@@ -72,8 +72,11 @@ static Kernel choose_kernel(Gpu *gpu, const Hop *hop, int batch) {
     if (sites <= 1 << 13 || !gpu->context.info.hardware)
         return kernel;
     Address scratch = heap_try_take(&gpu->heap, quark_bytes(gpu, hop->precision));
-    if (!scratch)
+    if (!scratch) { // no room for a trial: this shape is a candidate at every size
+        kernel.width = narrow.width;
+        kernel.rows = narrow.rows;
         return kernel;
+    }
     HopTrial trial = {.args = hop->args};
     for (int r = 0; r < batch; r++) {
         trial.args.to[r] = scratch;

@@ -3,8 +3,6 @@
 
 #include "gpu/smearing.h"
 
-HopWeights hop_weights(const Dirac *dirac);
-
 typedef struct {
     Precision precision;
     bool naik;
