@@ -70,7 +70,7 @@ Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *e
         gpu->links = convert_links(gpu, NO_FIELD, FORMAT_GAUGE, FORMAT_SU3, PRECISION_FULL);
     if (!gpu_failed(gpu))
         return backend;
-    error_set(error, backend->error.status, "%s", backend->error.message);
+    error_forward(error, &backend->error);
     destroy(backend);
     return NULL;
 }

@@ -33,6 +33,10 @@ typedef struct {
     double complex polyakov;
 } Loops;
 
+static inline double mean_plaquette(Loops loops) {
+    return (loops.plaquette_spatial + loops.plaquette_temporal) / 2;
+}
+
 // From the clover field strength G.
 typedef struct {
     double energy_spatial, energy_temporal; // the parts of -(1/V) sum_x sum_(mu<nu) tr G^2
@@ -47,6 +51,10 @@ typedef struct {
     Noise noise;
     int colour;
 } Source;
+
+static inline Source gaussian_source(Noise noise) {
+    return (Source){.stride = {1, 1, 1, 1}, .gaussian = true, .noise = noise};
+}
 
 // One multi-shift solve, (A + shift_i) x_i = b for each pole of r, with A = -D^2 on b's parity.
 typedef struct {
@@ -144,6 +152,9 @@ struct Backend {
     // links.
     void (*solve)(Backend *, Solve *solves, int count, Precision);
 };
+
+// Multiplies the links by exp(i roughness p), with Gaussian momenta p.
+void roughen_links(Backend *backend, Noise noise, double roughness);
 
 // The most that a caller will ask of a back end at once, from which it can tell the memory needed.
 typedef struct {

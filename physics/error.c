@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 bool error_set(Error *error, Status status, const char *format, ...) {
     if (error->status != STATUS_OK)
@@ -15,6 +16,10 @@ bool error_set(Error *error, Status status, const char *format, ...) {
     return false;
 }
 
+bool error_forward(Error *error, const Error *cause) {
+    return cause->status == STATUS_OK || error_set(error, cause->status, "%s", cause->message);
+}
+
 void *allocate(size_t count, size_t size) {
     void *memory = calloc(count ? count : 1, size);
     if (!memory) {
@@ -22,4 +27,12 @@ void *allocate(size_t count, size_t size) {
         exit(STATUS_FAULT);
     }
     return memory;
+}
+
+void *enlarge(void *memory, size_t used, size_t size) {
+    void *larger = allocate(size, 1);
+    if (memory)
+        memcpy(larger, memory, used);
+    free(memory);
+    return larger;
 }

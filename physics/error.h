@@ -23,8 +23,14 @@ typedef struct {
 bool error_set(Error *error, Status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+// Records what `cause` holds in the same way. Returns true if that is no failure.
+bool error_forward(Error *error, const Error *cause);
+
 // Zeroed host memory, for free(). Ends the program with a message if there is none, so use it only
 // where the size is modest and does not come from an unchecked file.
 void *allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+
+// Moves the first `used` bytes of `memory`, which may be NULL, to a new block from allocate().
+void *enlarge(void *memory, size_t used, size_t size);
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))

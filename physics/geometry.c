@@ -1,10 +1,19 @@
 #include "physics/geometry.h"
 
+#include <stdio.h>
+
 int64_t lattice_volume(const Lattice *lattice) {
     int64_t volume = 1;
     for (int mu = 0; mu < DIMENSIONS; mu++)
         volume *= lattice->extent[mu];
     return volume;
+}
+
+LatticeName lattice_name(const Lattice *lattice) {
+    LatticeName name;
+    const int *n = lattice->extent;
+    snprintf(name.text, sizeof name.text, "%dx%dx%dx%d", n[0], n[1], n[2], n[3]);
+    return name;
 }
 
 int64_t site_index(const Lattice *lattice, Site site) {

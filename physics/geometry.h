@@ -15,7 +15,12 @@ typedef struct {
     int x[DIMENSIONS];
 } Site;
 
+typedef struct {
+    char text[48];
+} LatticeName;
+
 int64_t lattice_volume(const Lattice *lattice);
+LatticeName lattice_name(const Lattice *lattice); // "32x32x32x8"
 
 // The global index runs with x fastest, then y, z, t. Files and random numbers follow it.
 int64_t site_index(const Lattice *lattice, Site site);

@@ -41,11 +41,12 @@ static bool trace_check(const char *key, const TraceSettings *settings, const Th
 
 static bool mesons_check(const MesonSettings *settings, const Theory *theory,
                          const Lattice *lattice, Error *error) {
+    static const char AXIS_NAMES[] = "xyzt";
     for (int mu = 0; mu < DIMENSIONS; mu++)
         if (settings->source[mu] < 0 || settings->source[mu] >= lattice->extent[mu])
             return error_set(error, STATUS_BAD_INPUT,
                              "measure.mesons.source: %c = %d is outside the lattice; use 0 to %d",
-                             "xyzt"[mu], settings -> source[mu], lattice -> extent[mu] - 1);
+                             AXIS_NAMES[mu], settings->source[mu], lattice->extent[mu] - 1);
     return quarks_check("mesons", theory, error);
 }
 
@@ -109,10 +110,8 @@ MeasureSettings measure_due(MeasureSettings s, int64_t trajectory) {
 }
 
 bool measuring_alive(const Measuring *m) {
-    const Error *fault = &m->backend->error;
-    if (fault->status != STATUS_OK)
-        return error_set(m->error, fault->status, "%s", fault->message);
-    return !interrupted() || error_set(m->error, STATUS_STOPPED, "stopped while measuring");
+    return error_forward(m->error, &m->backend->error) &&
+           (!interrupted() || error_set(m->error, STATUS_STOPPED, "stopped while measuring"));
 }
 
 bool measuring_solve(const Measuring *m, Solve *solves, int count, const char *what) {

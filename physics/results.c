@@ -8,13 +8,9 @@
 #include <string.h>
 
 double *results_add(Results *results, int rows, int columns, const char *name_format, ...) {
-    Result *items = allocate(results->count + 1, sizeof *items);
-    for (int i = 0; i < results->count; i++)
-        items[i] = results->items[i];
-    free(results->items);
-    results->items = items;
-
-    Result *result = &items[results->count++];
+    size_t used = results->count * sizeof(Result);
+    results->items = enlarge(results->items, used, used + sizeof(Result));
+    Result *result = &results->items[results->count++];
     va_list arguments;
     va_start(arguments, name_format);
     vsnprintf(result->name, sizeof result->name, name_format, arguments);

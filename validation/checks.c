@@ -14,13 +14,9 @@ bool check_passed(const Check *check) {
 void twins_check(Twins *twins, double difference, double limit, const char *name_format, ...) {
     if (!twins_alive(twins, &(Error){0}))
         return;
-    Check *checks = allocate(twins->count + 1, sizeof *checks);
-    for (int i = 0; i < twins->count; i++)
-        checks[i] = twins->checks[i];
-    free(twins->checks);
-    twins->checks = checks;
-
-    Check *check = &checks[twins->count++];
+    size_t used = twins->count * sizeof(Check);
+    twins->checks = enlarge(twins->checks, used, used + sizeof(Check));
+    Check *check = &twins->checks[twins->count++];
     *check = (Check){.difference = difference, .limit = limit};
     va_list arguments;
     va_start(arguments, name_format);
@@ -31,11 +27,9 @@ void twins_check(Twins *twins, double difference, double limit, const char *name
 }
 
 bool twins_alive(const Twins *twins, Error *error) {
-    for (int side = 0; side < SIDES; side++) {
-        const Error *fault = &twin(twins, side)->error;
-        if (fault->status != STATUS_OK)
-            return error_set(error, fault->status, "%s", fault->message);
-    }
+    for (int side = 0; side < SIDES; side++)
+        if (!error_forward(error, &twin(twins, side)->error))
+            return false;
     return true;
 }
 
@@ -62,7 +56,7 @@ static void copy_links(const Twins *twins, Backend *to, Backend *from) {
     free(links);
 }
 
-void twins_share_links(Twins *twins) {
+static void share_links(Twins *twins) {
     copy_links(twins, twins->device, twins->reference);
     twins_check(twins, links_difference(twins), LIMIT_ROUNDING, "links: transfer");
     copy_links(twins, twins->reference, twins->device);
@@ -70,12 +64,9 @@ void twins_share_links(Twins *twins) {
 
 void twins_roughen(Twins *twins, double roughness) {
     Backend *reference = twins->reference;
-    Momenta *p = reference->new_momenta(reference);
-    reference->draw_momenta(reference, p, (Noise){.key = twins->key, .purpose = PURPOSE_HOT_START});
-    reference->drift(reference, p, roughness);
-    reference->free_momenta(reference, p);
+    roughen_links(reference, (Noise){.key = twins->key, .purpose = PURPOSE_HOT_START}, roughness);
     reference->reunitarise(reference);
-    twins_share_links(twins);
+    share_links(twins);
 }
 
 typedef struct {

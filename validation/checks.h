@@ -50,10 +50,8 @@ bool twins_alive(const Twins *twins, Error *error);
 // The first check that failed, or NULL.
 const Check *twins_failure(const Twins *twins);
 
-// Multiplies the reference's links by exp(i roughness p), with Gaussian p, and shares them.
+// Roughens the reference's links, and gives them to both sides as the device rounds them.
 void twins_roughen(Twins *twins, double roughness);
-// Gives both sides the reference's links as the device rounds them, bit for bit.
-void twins_share_links(Twins *twins);
 
 // The largest difference of an entry, over the largest entry on the reference's side or `floor`,
 // whichever is greater. Infinite if there is a NaN.

@@ -34,9 +34,7 @@ static Solve solve_on(const Quarks *q, int side, Precision precision) {
 }
 
 static void fill_gaussian(const Quarks *q, int side, QuarkField *field, uint32_t instance) {
-    Source source = {.stride = {1, 1, 1, 1},
-                     .gaussian = true,
-                     .noise = {q->twins->key, 7, PURPOSE_PSEUDOFERMION, instance}};
+    Source source = gaussian_source((Noise){q->twins->key, 7, PURPOSE_PSEUDOFERMION, instance});
     twin(q->twins, side)->fill_quark(twin(q->twins, side), field, &source);
 }
 

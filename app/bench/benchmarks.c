@@ -228,7 +228,7 @@ Bench bench_open(Backend *backend, const RunFile *file, Error *error) {
     bench.hopped = backend->new_quark(backend, ODD);
     for (int n = 0; n < BENCH_SOURCES; n++) {
         bench.sources[n] = backend->new_quark(backend, EVEN);
-        Source noise = {.stride = {1, 1, 1, 1}, .gaussian = true, .noise = bench_noise(1 + n)};
+        Source noise = gaussian_source(bench_noise(1 + n));
         backend->fill_quark(backend, bench.sources[n], &noise);
     }
     return bench;

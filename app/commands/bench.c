@@ -43,10 +43,7 @@ static bool is_listed(const char *name, const char *list) {
 // On unit links a solve ends after a few iterations, and would tell nothing.
 static void roughen(Backend *backend) {
     log_line("The start is cold: timing on a random field of plaquette 0.6 instead.");
-    Momenta *momenta = backend->new_momenta(backend);
-    backend->draw_momenta(backend, momenta, (Noise){.purpose = PURPOSE_TEST});
-    backend->drift(backend, momenta, 0.3);
-    backend->free_momenta(backend, momenta);
+    roughen_links(backend, (Noise){.purpose = PURPOSE_TEST}, 0.3);
 }
 
 static double time_runs(Bench *bench, const Benchmark *benchmark, int runs) {
@@ -71,7 +68,7 @@ static double median_seconds(Bench *bench, const Benchmark *benchmark) {
 static void run_one(Bench *bench, const Benchmark *benchmark, json_t *report, FILE *table) {
     bench->iterations = 0;
     double seconds = median_seconds(bench, benchmark);
-    if (!device_sound(bench->backend, bench->error) || bench->error->status != STATUS_OK)
+    if (!error_forward(bench->error, &bench->backend->error) || bench->error->status != STATUS_OK)
         return;
     json_object_set_new(json_object_get(report, "seconds"), benchmark->name, json_number(seconds));
     fprintf(table, "%-18s %11.3f  %s", benchmark->name, 1e3 * seconds, benchmark->description);
@@ -95,14 +92,14 @@ static void run_all(const Arguments *arguments, Backend *backend, const RunFile 
     const char *only = option_value(arguments, "only");
     const int *extent = file->lattice.extent;
     FILE *table = arguments->json ? stderr : stdout;
-    fprintf(table, "%d x %d x %d x %d on %s\n%-18s %11s\n", extent[0], extent[1], extent[2],
-            extent[3], backend->name, "", "median ms");
+    fprintf(table, "%s on %s\n%-18s %11s\n", lattice_name(&file->lattice).text, backend->name, "",
+            "median ms");
     json_t *report =
         json_pack("{so s[iiii] s{} s{}}", "device", json_text(backend->name), "lattice", extent[0],
                   extent[1], extent[2], extent[3], "seconds", "iterations");
     Bench bench = bench_open(backend, file, error);
     for (const Benchmark *b = BENCHMARKS; b < BENCHMARKS + BENCHMARK_COUNT; b++)
-        if (device_sound(backend, error) && error->status == STATUS_OK &&
+        if (error_forward(error, &backend->error) && error->status == STATUS_OK &&
             (!only || is_listed(b->name, only)) && (!b->quarks || file->theory.flavour_count > 0))
             run_one(&bench, b, report, table);
     bench_close(&bench);

@@ -4,16 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-void *enlarge(void *memory, size_t used, size_t size) {
-    void *larger = allocate(size, 1);
-    if (memory)
-        memcpy(larger, memory, used);
-    free(memory);
-    return larger;
-}
 
 // Returns the place of `size` more bytes, with room for a NUL after them.
 static char *extend(Bytes *bytes, size_t size) {

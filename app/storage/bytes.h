@@ -13,6 +13,3 @@ void bytes_add(Bytes *bytes, const void *data, size_t size);
 
 // Adds the text without its final NUL, which follows it all the same.
 void bytes_print(Bytes *bytes, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-// Moves the first `used` bytes of `memory` to a new block, with the failure of allocate().
-void *enlarge(void *memory, size_t used, size_t size);

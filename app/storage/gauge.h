@@ -31,12 +31,6 @@ typedef struct {
     int note_count;
 } GaugeHeader;
 
-typedef struct {
-    char text[48];
-} LatticeName;
-
-LatticeName lattice_name(const Lattice *lattice); // "32x32x32x8"
-
 // --- Reading. ---
 
 typedef struct GaugeReader GaugeReader;
@@ -85,6 +79,6 @@ bool gauge_append(GaugeWriter *writer, int64_t count, const Matrix *links, Error
 bool gauge_commit(GaugeWriter *writer, Error *error);
 void gauge_abandon(GaugeWriter *writer);
 
-// All of that for a back end's links. The lattice is the back end's, whatever `header` says.
-bool gauge_save(const char *path, Backend *backend, GaugeHeader header, Overwrite overwrite,
-                Error *error);
+// All of that, for a whole field in host memory.
+bool gauge_save(const char *path, const GaugeHeader *header, const Matrix *links,
+                Overwrite overwrite, Error *error);

@@ -49,8 +49,7 @@ static bool load_slice(void *context, int64_t first, int64_t count, const Matrix
     }
     for (int64_t time = first / count; time < times; time += loading->stored->extent[TIME])
         backend->write_links(backend, time * sites, sites, links);
-    return backend->error.status == STATUS_OK ||
-           error_set(error, backend->error.status, "%s", backend->error.message);
+    return error_forward(error, &backend->error);
 }
 
 bool gauge_read_into(GaugeReader *reader, Backend *backend, bool tile, uint64_t *checksum,

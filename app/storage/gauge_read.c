@@ -15,13 +15,6 @@ static const double MAX_SITES = 1e12;
 
 const char *const GAUGE_EXTENSIONS[GAUGE_FORMATS] = {"h5", "ildg", "nersc", "milc"};
 
-LatticeName lattice_name(const Lattice *lattice) {
-    LatticeName name;
-    const int *n = lattice->extent;
-    snprintf(name.text, sizeof name.text, "%dx%dx%dx%d", n[0], n[1], n[2], n[3]);
-    return name;
-}
-
 static bool only_space(const char *text) {
     while (isspace((unsigned char)*text))
         text++;

@@ -149,21 +149,13 @@ void gauge_abandon(GaugeWriter *writer) {
     free_writer(writer);
 }
 
-bool gauge_save(const char *path, Backend *backend, GaugeHeader header, Overwrite overwrite,
-                Error *error) {
-    header.lattice = backend->lattice;
-    GaugeWriter *writer = gauge_create(path, &header, overwrite, error);
+bool gauge_save(const char *path, const GaugeHeader *header, const Matrix *links,
+                Overwrite overwrite, Error *error) {
+    GaugeWriter *writer = gauge_create(path, header, overwrite, error);
     if (!writer)
         return false;
-    Survey *survey = &writer->survey;
-    while (!is_complete(writer)) {
-        backend->read_links(backend, survey->time * survey->sites, survey->sites, survey->links);
-        if (backend->error.status != STATUS_OK)
-            error_set(error, backend->error.status, "%s", backend->error.message);
-        else if (write_slice(writer, error))
-            continue;
-        gauge_abandon(writer);
-        return false;
-    }
-    return gauge_commit(writer, error);
+    if (gauge_append(writer, lattice_volume(&header->lattice), links, error))
+        return gauge_commit(writer, error);
+    gauge_abandon(writer);
+    return false;
 }

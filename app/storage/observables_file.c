@@ -1,7 +1,6 @@
 #include "app/storage/observables_file.h"
 
 #include "app/storage/atomic.h"
-#include "app/storage/bytes.h"
 #include "app/storage/hdf5.h"
 #include "app/storage/series.h"
 

@@ -6,15 +6,6 @@
 
 enum { ALIGNMENT = 128 };
 
-// A copy of the array with room for `capacity` items.
-static void *grown(void *items, int count, int capacity, size_t size) {
-    void *larger = allocate(capacity, size);
-    if (items)
-        memcpy(larger, items, count * size);
-    free(items);
-    return larger;
-}
-
 static uint64_t slab_take(Slab *slab, int64_t bytes) {
     uint64_t start = slab->buffer.address;
     int gap = 0;
@@ -25,7 +16,8 @@ static uint64_t slab_take(Slab *slab, int64_t bytes) {
 
     if (slab->taken_count == slab->capacity) {
         slab->capacity = 2 * slab->capacity + 32;
-        slab->taken = grown(slab->taken, slab->taken_count, slab->capacity, sizeof(Extent));
+        slab->taken = enlarge(slab->taken, slab->taken_count * sizeof(Extent),
+                              slab->capacity * sizeof(Extent));
     }
     memmove(&slab->taken[gap + 1], &slab->taken[gap], (slab->taken_count++ - gap) * sizeof(Extent));
     slab->taken[gap] = (Extent){start, bytes};
@@ -45,7 +37,8 @@ uint64_t heap_try_take(Heap *heap, int64_t bytes) {
     if (heap->context->device_bytes + heap->slab_bytes > heap->limit ||
         buffer_create(heap->context, &buffer, heap->slab_bytes, ON_DEVICE) != VK_SUCCESS)
         return 0;
-    heap->slabs = grown(heap->slabs, heap->slab_count, heap->slab_count + 1, sizeof(Slab));
+    heap->slabs = enlarge(heap->slabs, heap->slab_count * sizeof(Slab),
+                          (heap->slab_count + 1) * sizeof(Slab));
     heap->slabs[heap->slab_count] = (Slab){.buffer = buffer};
     return slab_take(&heap->slabs[heap->slab_count++], bytes);
 }

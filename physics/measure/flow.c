@@ -148,7 +148,7 @@ static void record(Backend *backend, double *const curves[CURVES], int n) {
     curves[ENERGY][n] = clover.energy_spatial + clover.energy_temporal;
     curves[SPATIAL][n] = clover.energy_spatial;
     curves[TEMPORAL][n] = clover.energy_temporal;
-    curves[PLAQUETTE][n] = (loops.plaquette_spatial + loops.plaquette_temporal) / 2;
+    curves[PLAQUETTE][n] = mean_plaquette(loops);
     curves[PLAQUETTE_ENERGY][n] = 36 * (1 - curves[PLAQUETTE][n]);
     curves[CHARGE][n] = clover.charge;
 }

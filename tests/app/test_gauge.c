@@ -21,7 +21,10 @@ static Backend *rough_field(Lattice lattice) {
 
 static void save(const char *path, Backend *backend, GaugeHeader header) {
     Error error = {0};
-    gauge_save(path, backend, header, REPLACE, &error);
+    Matrix *links = copy_of_links(backend);
+    header.lattice = backend->lattice;
+    gauge_save(path, &header, links, REPLACE, &error);
+    free(links);
     assert_string_equal(error.message, "");
 }
 
@@ -76,8 +79,7 @@ static void a_nersc_header_has_the_back_ends_means(void **state) {
     Loops loops = backend->loops(backend, false);
     save("field", backend, (GaugeHeader){.format = GAUGE_NERSC});
     char *text = read_text("field", NULL);
-    assert_near(atof(strstr(text, "PLAQUETTE =") + 11),
-                (loops.plaquette_spatial + loops.plaquette_temporal) / 2, 1e-13);
+    assert_near(atof(strstr(text, "PLAQUETTE =") + 11), mean_plaquette(loops), 1e-13);
     assert_near(atof(strstr(text, "LINK_TRACE =") + 12), loops.link_trace, 1e-13);
     free(text);
 }
@@ -129,10 +131,9 @@ static void a_spoilt_field_does_not_replace_a_good_file(void **state) {
     save("field", backend, (GaugeHeader){0});
     Matrix *links = copy_of_links(backend);
     links[4 * 255 + 1].e[2][0] = NAN;
-    backend->write_links(backend, 0, 256, links);
-    free(links);
     Error error = {0};
-    assert_false(gauge_save("field", backend, (GaugeHeader){0}, REPLACE, &error));
+    assert_false(gauge_save("field", &(GaugeHeader){.lattice = SMALL}, links, REPLACE, &error));
+    free(links);
     assert_int_equal(error.status, STATUS_NUMERICS);
     assert_contains(error.message, "the y link at site (3, 3, 3, 3) is not finite");
     assert_true(gauge_load("field", backend, false, NULL, &(Error){0}));

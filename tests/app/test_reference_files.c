@@ -20,8 +20,7 @@ static void check_file(const char *folder, const Node *file) {
 
     const Node *answers = node_child(file, "reunitarised");
     Loops loops = backend->loops(backend, false);
-    assert_near((loops.plaquette_spatial + loops.plaquette_temporal) / 2,
-                atof(node_child(answers, "plaquette")->text), 1e-12);
+    assert_near(mean_plaquette(loops), atof(node_child(answers, "plaquette")->text), 1e-12);
     assert_near(loops.link_trace, atof(node_child(answers, "link_trace")->text), 1e-12);
 }
 

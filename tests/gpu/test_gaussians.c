@@ -79,32 +79,29 @@ static void moments_and_tails_are_normal(void **state) {
     }
 }
 
-static void assert_independent(Noise other, int64_t sites_apart, int other_draw) {
+static void assert_draws_independent(Noise other, int64_t sites_apart, int other_draw) {
     enum { SAMPLES = 1 << 16 };
-    double product = 0, squares = 0;
+    static double x[SAMPLES], y[SAMPLES];
     for (int site = 0; site < SAMPLES; site++) {
-        double x = to_double(predicted(test_noise(3), site, 0).cosine);
-        double y = to_double(predicted(other, site + sites_apart, other_draw).cosine);
-        product += x * y;
-        squares += (x * x - 1) * (y * y - 1) / 2;
+        x[site] = to_double(predicted(test_noise(3), site, 0).cosine);
+        y[site] = to_double(predicted(other, site + sites_apart, other_draw).cosine);
     }
-    assert_near(product, 0, 5 * sqrt(SAMPLES));
-    assert_near(squares, 0, 5 * sqrt(SAMPLES));
+    assert_independent(x, y, SAMPLES);
 }
 
 static void sites_draws_and_labels_are_independent(void **state) {
     (void)state;
     const int64_t distances[] = {1, 2, 46, 1 << 16, 1 << 24, 1LL << 31, 1LL << 32, 1LL << 47};
     for (int i = 0; i < COUNT_OF(distances); i++)
-        assert_independent(test_noise(3), distances[i], 0);
-    assert_independent(test_noise(3), 0, 1);
+        assert_draws_independent(test_noise(3), distances[i], 0);
+    assert_draws_independent(test_noise(3), 0, 1);
     Noise others[] = {test_noise(3), test_noise(3), test_noise(3), test_noise(3)};
     others[0].key ^= 1ULL << 32;
     others[1].trajectory++;
     others[2].instance++;
     others[3].purpose = PURPOSE_MOMENTA;
     for (int i = 0; i < COUNT_OF(others); i++)
-        assert_independent(others[i], 0, 0);
+        assert_draws_independent(others[i], 0, 0);
 }
 
 static void the_host_predicts_the_devices_bits(void **state) {

@@ -88,15 +88,12 @@ static Matrix unit_link(const Lattice *lattice, Site site, int mu, const void *c
 
 void set_rough_links(Backend *backend, uint64_t seed, double roughness) {
     set_links(backend, unit_link, NULL);
-    Momenta *p = backend->new_momenta(backend);
-    backend->draw_momenta(backend, p, test_noise(seed));
-    backend->drift(backend, p, roughness);
-    backend->free_momenta(backend, p);
+    roughen_links(backend, test_noise(seed), roughness);
     backend->reunitarise(backend);
 }
 
 QuarkField *random_quark(Backend *backend, Parity parity, uint64_t seed) {
-    Source source = {.stride = {1, 1, 1, 1}, .gaussian = true, .noise = test_noise(seed)};
+    Source source = gaussian_source(test_noise(seed));
     source.noise.instance = 1; // apart from the links of that seed
     QuarkField *field = backend->new_quark(backend, parity);
     backend->fill_quark(backend, field, &source);

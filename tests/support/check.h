@@ -14,3 +14,6 @@
 
 void check_near(double actual, double expected, double tolerance, const char *expression,
                 const char *file, int line);
+
+// Fails if two series of unit Gaussians, or their squares, are correlated by 5 standard deviations.
+void assert_independent(const double *a, const double *b, int count);

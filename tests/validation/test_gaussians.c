@@ -45,16 +45,6 @@ static void moments_and_tails(void **state) {
 }
 
 // Neither the numbers nor their squares may be correlated.
-static void assert_independent(const double *a, const double *b, int count) {
-    double product = 0, squares = 0;
-    for (int i = 0; i < count; i++) {
-        product += a[i] * b[i];
-        squares += (a[i] * a[i] - 1) * (b[i] * b[i] - 1) / 2;
-    }
-    assert_near(product, 0, 5 * sqrt(count));
-    assert_near(squares, 0, 5 * sqrt(count));
-}
-
 static void components_sites_and_fields_are_independent(void **state) {
     double *values = drawn_momenta(test_backend(state, LATTICE));
     const int lags[] = {1,

@@ -57,8 +57,7 @@ static void assert_answer(double actual, Node answer) {
 }
 
 static void check_plaquettes(Loops loops, Node entry) {
-    assert_answer((loops.plaquette_spatial + loops.plaquette_temporal) / 2,
-                  member(entry, "plaquette"));
+    assert_answer(mean_plaquette(loops), member(entry, "plaquette"));
     assert_answer(loops.plaquette_spatial, member(entry, "plaquette_spatial"));
     assert_answer(loops.plaquette_temporal, member(entry, "plaquette_temporal"));
 }

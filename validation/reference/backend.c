@@ -125,7 +125,7 @@ Backend *reference_backend_create(const Lattice *lattice, Error *error) {
     r->terms = field_new(r, link_count(r), sizeof(double));
     r->links = link_fields_new(r, 1);
     if (failed(r)) {
-        error_set(error, backend->error.status, "%s", backend->error.message);
+        error_forward(error, &backend->error);
         destroy(backend);
         return NULL;
     }

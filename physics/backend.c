@@ -1,0 +1,8 @@
+#include "physics/backend.h"
+
+void roughen_links(Backend *backend, Noise noise, double roughness) {
+    Momenta *momenta = backend->new_momenta(backend);
+    backend->draw_momenta(backend, momenta, noise);
+    backend->drift(backend, momenta, roughness);
+    backend->free_momenta(backend, momenta);
+}
