@@ -1,6 +1,7 @@
 #include "app/analysis/compare_runs.h"
 
 #include "app/analysis/summary.h"
+#include "app/text.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
@@ -68,9 +69,9 @@ static const Quantity *counterpart(const Run runs[2], const Quantity *a) {
     if (strcmp(a->name, "polyakov_im") == 0 || (strcmp(a->name, "polyakov_re") == 0 && !quarks))
         return NULL;
     // Noise vectors widen the condensate's distribution, and a fit's range decides its bias.
-    if (strstr(a->name, "condensate_binder/") == a->name || a->fit_from != b->fit_from)
+    if (starts_with(a->name, "condensate_binder/") || a->fit_from != b->fit_from)
         return NULL;
-    bool flowed = strstr(a->name, "flow/") == a->name || strstr(a->name, "charge") == a->name;
+    bool flowed = starts_with(a->name, "flow/") || starts_with(a->name, "charge");
     return flowed && !same_flow_times(first, second) ? NULL : b;
 }
 

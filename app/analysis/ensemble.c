@@ -1,5 +1,7 @@
 #include "app/analysis/ensemble.h"
 
+#include "app/text.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,10 +51,6 @@ static const struct {
     {"pion", "setup/mesons"},       {"mesons/", "setup/mesons"},
     {"screening_", "setup/mesons"}, {"effective_mass/", "setup/mesons"},
 };
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 // NaN if there is no such column or row.
 static double column_at(const Replica *replica, const Series *column, int64_t trajectory) {

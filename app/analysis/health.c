@@ -1,6 +1,7 @@
 #include "app/analysis/health.h"
 
 #include "app/output.h"
+#include "app/text.h"
 
 #include <gsl/gsl_cdf.h>
 #include <inttypes.h>
@@ -37,8 +38,7 @@ static double length_in_taus(const Estimate *estimate) {
 static bool is_watched(const Quantity *quantity) {
     return strcmp(quantity->name, "plaquette") == 0 ||
            strcmp(quantity->name, "polyakov_abs") == 0 ||
-           (quantity->width == 1 &&
-            strncmp(quantity->name, "condensate/", strlen("condensate/")) == 0);
+           (quantity->width == 1 && starts_with(quantity->name, "condensate/"));
 }
 
 static void check_length(json_t *checks, const Quantities *quantities) {

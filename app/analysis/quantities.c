@@ -1,5 +1,6 @@
 #include "app/analysis/quantities.h"
 
+#include "app/text.h"
 #include "physics/mass_fit.h"
 #include "physics/measure.h"
 
@@ -12,11 +13,8 @@
 static Quantity *add_quantity(Quantities *list, const char *stem, const char *suffix, int width) {
     if (list->count == list->capacity) {
         list->capacity = 2 * list->capacity + 16;
-        Quantity *items = allocate(list->capacity, sizeof(Quantity));
-        for (int i = 0; i < list->count; i++)
-            items[i] = list->items[i];
-        free(list->items);
-        list->items = items;
+        list->items =
+            enlarge(list->items, list->count * sizeof(Quantity), list->capacity * sizeof(Quantity));
     }
     Quantity *quantity = &list->items[list->count++];
     *quantity = (Quantity){.width = width, .estimates = allocate(width, sizeof(Estimate))};
@@ -129,11 +127,6 @@ static void derive_masses(Quantities *list, const char *prefix, const char *flav
     }
 }
 
-// What follows `prefix` in the name; NULL if the name starts otherwise.
-static const char *after(const char *name, const char *prefix) {
-    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
-}
-
 static void derive_from_number(Quantities *list, const Ensemble *ensemble, const char *name,
                                const Samples *x) {
     if (strcmp(name, "plaquette") == 0) {
@@ -145,11 +138,12 @@ static void derive_from_number(Quantities *list, const Ensemble *ensemble, const
         add_derived(list, "polyakov", "_binder", 1, samples_binder(x));
     } else if (strcmp(name, "charge") == 0) {
         add_derived(list, name, "_susceptibility", 1 / ensemble->volume, squares_of(x));
-    } else if (after(name, "condensate/")) {
-        add_derived(list, "condensate_binder/", after(name, "condensate/"), 1, samples_binder(x));
-    } else if (after(name, "condensate_squared/")) {
+    } else if (starts_with(name, "condensate/")) {
+        add_derived(list, "condensate_binder/", after_prefix(name, "condensate/"), 1,
+                    samples_binder(x));
+    } else if (starts_with(name, "condensate_squared/")) {
         derive_from_square(list, ensemble, "condensate", strchr(name, '/') + 1, x);
-    } else if (after(name, "number_density_squared/")) {
+    } else if (starts_with(name, "number_density_squared/")) {
         derive_from_square(list, ensemble, "number_density", strchr(name, '/') + 1, x);
     }
 }
@@ -159,10 +153,10 @@ static void derive_from_array(Quantities *list, const Ensemble *ensemble, const 
     if (strcmp(name, "flow/energy") == 0 && x->width == ensemble->flow_time_count) {
         add_derived(list, "t0", "", 1, samples_derive(x, t0_of_mean, ensemble));
         add_derived(list, "w0", "", 1, samples_derive(x, w0_of_mean, ensemble));
-    } else if (after(name, "pion/")) {
-        derive_masses(list, "", after(name, "pion/"), x, fit_from);
-    } else if (after(name, "screening_pion/")) {
-        derive_masses(list, "screening_", after(name, "screening_pion/"), x, fit_from);
+    } else if (starts_with(name, "pion/")) {
+        derive_masses(list, "", after_prefix(name, "pion/"), x, fit_from);
+    } else if (starts_with(name, "screening_pion/")) {
+        derive_masses(list, "screening_", after_prefix(name, "screening_pion/"), x, fit_from);
     }
 }
 

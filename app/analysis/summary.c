@@ -1,6 +1,7 @@
 #include "app/analysis/summary.h"
 
 #include "app/analysis/health.h"
+#include "app/text.h"
 
 #include <math.h>
 #include <stddef.h>
@@ -81,7 +82,7 @@ static json_t *runs_json(const Ensemble *ensemble) {
 static double diagnostic_mean(const Quantities *quantities, const Quantity *quantity) {
     const Estimate *part = quantity->estimates;
     const Estimate *all = quantities_find(quantities, "plaquette")->estimates;
-    bool is_time = strncmp(quantity->name, "time/", strlen("time/")) == 0;
+    bool is_time = starts_with(quantity->name, "time/");
     return is_time ? part->mean * (double)part->samples / (double)all->samples : part->mean;
 }
 

@@ -1,6 +1,5 @@
 #include "app/analysis/text_file.h"
 
-#include <errno.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -11,7 +10,7 @@ bool has_suffix(const char *path, const char *suffix) {
 }
 
 static bool fail(TextFile *text, Error *error) {
-    error_set(error, STATUS_FAULT, "cannot write %s: %s", text->file.path, strerror(errno));
+    write_failed(text->file.path, error);
     atomic_abandon(&text->file);
     return false;
 }

@@ -1,6 +1,8 @@
 // The NERSC archive format: lines of KEY = value, then the links.
 #include "app/storage/gauge_format.h"
 
+#include "app/text.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -87,9 +89,8 @@ static bool read_encoding(GaugeReader *reader, const char *const values[KEYS], E
         return bad_value(reader, values, DATATYPE, "4D_SU3_GAUGE or 4D_SU3_GAUGE_3x3", error);
 
     const char *reals = values[FLOATING_POINT] ? values[FLOATING_POINT] : "IEEE32";
-    reader->encoding.single = strncmp(reals, "IEEE32", 6) == 0;
-    const char *order =
-        reader->encoding.single || strncmp(reals, "IEEE64", 6) == 0 ? reals + 6 : "?";
+    reader->encoding.single = starts_with(reals, "IEEE32");
+    const char *order = reader->encoding.single || starts_with(reals, "IEEE64") ? reals + 6 : "?";
     reader->encoding.big_endian = strcmp(order, "BIG") == 0;
     if (*order && !reader->encoding.big_endian && strcmp(order, "LITTLE") != 0)
         return bad_value(reader, values, FLOATING_POINT,

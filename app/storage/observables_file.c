@@ -3,6 +3,7 @@
 #include "app/storage/atomic.h"
 #include "app/storage/hdf5.h"
 #include "app/storage/series.h"
+#include "app/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -216,10 +217,6 @@ static bool read_measurement(Reader *reader, const char *path) {
         memcpy(series->trajectory, list, rows * sizeof *list);
     free(list);
     return series || rows == 0;
-}
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
 }
 
 static herr_t list_values(hid_t root, const char *name, const H5L_info_t *link, void *context) {
