@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { STATE_VERSION = 1 };
+enum { STATE_VERSION = 2 };
 
 typedef enum { REAL, INTEGER, LONG_INTEGER } Kind;
 
@@ -72,6 +72,8 @@ static const Field TUNER_FIELDS[] = {
     NUMBER(ChainState, "sample_count", INTEGER, tuner.sample_count),
     REALS("squares", MAX_SAMPLES, tuner.squares, offsetof(ChainState, tuner.sample_count)),
     REALS("forecasts", MAX_SAMPLES, tuner.forecasts, offsetof(ChainState, tuner.sample_count)),
+    REALS("spike_forecasts", MAX_SAMPLES, tuner.spike_forecasts,
+          offsetof(ChainState, tuner.sample_count)),
     NUMBER(ChainState, "alarms", INTEGER, tuner.alarms),
     NUMBER(ChainState, "unsafe_steps", INTEGER, tuner.unsafe_steps),
 };
@@ -165,14 +167,17 @@ static bool is_complete(const MdSettings *plan) {
 bool chain_state_load(const Results *saved, const Theory *theory, ChainState *state, Error *error) {
     *state = (ChainState){0};
     const Result *version = results_find(saved, "version");
-    if (!version || version->values[0] != STATE_VERSION)
+    if (!version || (version->values[0] != 1 && version->values[0] != STATE_VERSION))
         return error_set(error, STATUS_BAD_INPUT,
                          "the chain's saved state is damaged or from a later release");
     for (int g = 0; g < COUNT_OF(GROUPS); g++)
-        for (int f = 0; f < GROUPS[g].count; f++)
-            if (!load_field(saved, GROUPS[g].name, &GROUPS[g].fields[f],
-                            (char *)state + GROUPS[g].offset, error))
+        for (int f = 0; f < GROUPS[g].count; f++) {
+            const Field *field = &GROUPS[g].fields[f];
+            bool later = version->values[0] == 1 && !strcmp(field->name, "spike_forecasts");
+            if (!later &&
+                !load_field(saved, GROUPS[g].name, field, (char *)state + GROUPS[g].offset, error))
                 return false;
+        }
     Error cause = {0};
     return (is_complete(&state->plan) && md_check(&state->plan, theory, &cause) &&
             state->tuner.sample_count >= 0) ||

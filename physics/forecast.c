@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-static const double TOP_MASS = 2, TOP_EIGENVALUE = 3.5, PROBE_TOLERANCE = 2e-5;
+static const double TOP_MASS = 2, TOP_EIGENVALUE = 3.5, PROBE_TOLERANCE = 2e-4;
 
 enum { HARMONICS = 3 };
 
@@ -15,11 +15,12 @@ static const struct {
     double ends;               // the coefficient of the leading Euler-Maclaurin term
     double aliases[HARMONICS]; // the rule's response to waves of 1, 2 and 3 periods a step
     double stable;             // the largest step times frequency, with a margin
+    double spacing;            // the sum of its squared weights
 } RULES[INTEGRATOR_COUNT] = {
-    [INTEGRATOR_LEAPFROG] = {1.0 / 12, {1, 1, 1}, 1.5},
-    [INTEGRATOR_OMELYAN] = {0.007, {0.227, 1, 0.227}, 2.0},
-    [INTEGRATOR_OMF4] = {1e-5, {0.04, 0.70, 0.54}, 2.6},
-    [INTEGRATOR_FORCE_GRADIENT] = {1.0 / 2880, {1.0 / 3, 1, 1.0 / 3}, 2.6},
+    [INTEGRATOR_LEAPFROG] = {1.0 / 12, {1, 1, 1}, 1.5, 1},
+    [INTEGRATOR_OMELYAN] = {0.007, {0.227, 1, 0.227}, 2.0, 0.526},
+    [INTEGRATOR_OMF4] = {1e-5, {0.04, 0.70, 0.54}, 2.6, 1.10},
+    [INTEGRATOR_FORCE_GRADIENT] = {1.0 / 2880, {1.0 / 3, 1, 1.0 / 3}, 2.6, 0.556},
 };
 
 // Over the gauge field's mean squared frequency: its largest, the squared width of its own dS/dt,
@@ -29,6 +30,14 @@ static const double GAUGE_TOP = 3, GAUGE_WIDTH = 4.1, GAUGE_SHAKE = 4.5;
 // A quark force's squared relative rate of change is about this floor plus this scale times the
 // mean of the resolvent.
 static const double SPEED_FLOOR = 5, SPEED_SCALE = 15;
+
+// When a first-level HISQ link passes near a singular matrix, its projection turns by half a circle
+// in a moment. The kicks miss or overweigh that, and the filter hides it, each in proportion to its
+// time. So the variance of dH gains a rate, times the sum of the kicks' spacing and the filter's
+// time, times the squared jump of the action: the noise's, which goes with the force, and the
+// determinant's own. The rate is given for the gauge force at a lattice spacing of about 0.15 fm.
+static const double SPIKE_RATE = 1e-5, SPIKE_GAUGE_FORCE = 52, SPIKE_POWER = 8;
+static const double FILTER_TIME = 1; // over the filter's square root
 
 // The widths that Forecast tells apart.
 static const double LOWEST_WIDTH = 2, WIDTH_RATIO = 1.2;
@@ -45,8 +54,8 @@ static const double SHARED_SOURCE = 0.3;
 enum { SHARED_SOURCES = 4 };
 
 // The heat bath and the action together, in solves of the force: each takes over 1.5 times the
-// iterations, at three times the cost.
-static const double ACTION_SOLVES = 9;
+// iterations, at more than twice the cost.
+static const double ACTION_SOLVES = 8;
 
 static Costs costs_of(const Theory *theory) {
     GaugeAction gauge = theory_gauge_action(theory);
@@ -84,7 +93,7 @@ int survey_masses(const Theory *theory, double masses[MAX_PROBES]) {
 Survey survey_prior(const Theory *theory, const Lattice *lattice) {
     // In equilibrium the squared force equals the action's Laplacian, which is a sum of loops.
     GaugeAction gauge = theory_gauge_action(theory);
-    double plaquette = fmax(0.2, 1 - 2.5 / fmax(gauge.plaquette, 1));
+    double plaquette = fmax(0.2, 1 - (gauge.rectangle != 0 ? 2.9 : 2.5) / fmax(gauge.plaquette, 1));
     double loops = 6 * gauge.plaquette * plaquette + 18 * gauge.rectangle * pow(plaquette, 1.85);
     Survey survey = {.gauge_force = fmax(1, 8.0 / 3 * loops)};
 
@@ -94,7 +103,7 @@ Survey survey_prior(const Theory *theory, const Lattice *lattice) {
     for (int k = 0; k < MAX_PROBES; k++) {
         double m = k < count ? masses[k] : TOP_MASS, odds = density * m + 0.7 * m * m;
         survey.low_modes[k] = odds / (1 + odds);
-        survey.iterations[k] = fmin(3 + 11 / m, pseudofermion_size(lattice));
+        survey.iterations[k] = fmin(3 + 9 / (m + 0.002), pseudofermion_size(lattice));
         survey.force_strengths[k] = smeared ? 0.7 + 1.2 / (1 + 30 * m * m) : 2;
         survey.force_speeds[k] = smeared ? 1.3 : 1;
     }
@@ -187,6 +196,7 @@ typedef struct {
     double force[SPECTRUM_BINS];     // squared
     double speed[SPECTRUM_BINS];     // its relative rate of change, squared
     double stiffness[SPECTRUM_BINS]; // the squared frequency at which the mode holds the links
+    double mean;                     // the derivative of its ln det by ln A, for each mode
 } Response;
 
 static Response response_of(const Model *model, const Term *term) {
@@ -209,6 +219,7 @@ static Response response_of(const Model *model, const Term *term) {
         }
     for (int i = 0; i < SPECTRUM_BINS; i++)
         response.speed[i] += SPEED_FLOOR + response.stiffness[i];
+    response.mean = mean;
     // The determinant's own force, which no number of pseudofermions averages away.
     response.force[SPECTRUM_BINS - 1] += 0.07 * mean * mean;
     return response;
@@ -250,6 +261,13 @@ void forecast_calibrate(const Model *model, const MdSettings *plan, const double
     }
 }
 
+double forecast_exposure(const Model *model, const Term *term) {
+    PowerFunction function = term_function(term, INFINITY);
+    double modes =
+        at_mass(model, model->survey.low_modes, term->mass) * pseudofermion_size(model->lattice);
+    return fmin(1, modes) * (power_value(&function, 0) / power_value(&function, 1) - 1);
+}
+
 // Shares a squared force on one link between the two nearest bins.
 static void add_power(const Model *model, double force, double squared_width, double *power) {
     double place = log(sqrt(squared_width) / LOWEST_WIDTH) / log(WIDTH_RATIO);
@@ -260,9 +278,10 @@ static void add_power(const Model *model, double force, double squared_width, do
     power[bin + 1] += force * (place - bin);
 }
 
-// Returns the highest frequency that must stay stable.
-static double add_quark_power(const Model *model, const Term *term, double *power) {
+// Adds to the level's power and mean; returns the highest frequency that must stay stable.
+static double add_quark_power(const Model *model, const Term *term, double *power, double *mean) {
     Response response = response_of(model, term);
+    *mean += response.mean;
     double strength = at_mass(model, model->survey.force_strengths, central_mass(term));
     double speed = at_mass(model, model->survey.force_speeds, central_mass(term));
     double shake = GAUGE_SHAKE * model->survey.gauge_force / GENERATORS, modes = 0, stiffest = 0;
@@ -295,6 +314,25 @@ static double solve_cost(const Model *model, const Term *terms, int count, int l
     return cost;
 }
 
+// For the level's quark terms, which are all that its power holds so far.
+static void add_spikes(const Model *model, double filter, double mean, int level,
+                       Forecast *forecast) {
+    if (model->theory->smearing.kind != SMEARING_HISQ)
+        return;
+    double roughness = pow(SPIKE_GAUGE_FORCE / model->survey.gauge_force, SPIKE_POWER);
+    double sum = mean * mean * DIMENSIONS * (double)lattice_volume(model->lattice);
+    for (int bin = 0; bin < FREQUENCY_BINS; bin++)
+        sum += forecast->levels[level].power[bin];
+    sum *= SPIKE_RATE * fmin(10, roughness) * forecast->length;
+    forecast->spikes +=
+        sum * RULES[forecast->levels[level].integrator].spacing * forecast->levels[level].step;
+    forecast->spike_floor += sum * FILTER_TIME * sqrt(filter);
+}
+
+double forecast_spikes(const Forecast *forecast, double steps) {
+    return forecast->spike_floor + forecast->spikes / steps;
+}
+
 Forecast forecast_plan(const Model *model, const MdSettings *plan) {
     Term terms[MAX_TERMS];
     int count = terms_of(model->theory, plan, terms);
@@ -311,13 +349,14 @@ Forecast forecast_plan(const Model *model, const MdSettings *plan) {
         forecast.levels[l].integrator = level.integrator;
         forecast.levels[l].step = step;
 
-        double *power = forecast.levels[l].power, frequency = 0;
+        double *power = forecast.levels[l].power, frequency = 0, mean = 0;
         double kick_cost = solve_cost(model, terms, count, l);
         if (kick_cost > 0)
             kick_cost += costs.smearing;
         for (int t = 0; t < count; t++)
             if (terms[t].level == l)
-                frequency = fmax(frequency, add_quark_power(model, &terms[t], power));
+                frequency = fmax(frequency, add_quark_power(model, &terms[t], power, &mean));
+        add_spikes(model, plan->force_filter, mean, l, &forecast);
         if (plan->gauge_level == l) {
             double squared = model->survey.gauge_force / GENERATORS;
             add_power(model, model->survey.gauge_force, GAUGE_WIDTH * squared, power);

@@ -41,6 +41,10 @@ Model forecast_model(const Theory *theory, const Lattice *lattice, const Survey 
 void forecast_calibrate(const Model *model, const MdSettings *plan, const double *forces,
                         const double *rates, Survey *survey);
 
+// The factor by which one pseudofermion's action on a mode can rise if the mode falls to zero, less
+// one, times the chance that a field has such a mode. Rare large dH come with it.
+double forecast_exposure(const Model *model, const Term *term);
+
 // For a plan with any number of outer steps. Costs are counted work, in arbitrary units.
 typedef struct {
     double length;
@@ -51,8 +55,12 @@ typedef struct {
         double power[FREQUENCY_BINS]; // the squared force on all links, by how fast it changes
     } levels[MAX_LEVELS];
     double fewest_steps; // that are stable
+    // HISQ's spikes add spike_floor + spikes / steps to the variance of dH.
+    double spikes, spike_floor;
     double fixed_cost, step_cost;
 } Forecast;
 
 Forecast forecast_plan(const Model *model, const MdSettings *plan);
+// The variance of dH has a smooth part, which falls steeply with the steps, and one from spikes.
 double forecast_variance(const Forecast *forecast, double steps);
+double forecast_spikes(const Forecast *forecast, double steps);

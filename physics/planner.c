@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const double SAFE_SCALE = 8;
+const Scales SAFE_SCALES = {.smooth = 8, .spikes = 1};
 
 // An rms dH of 0.5, for an acceptance of 80%. Coarser steps gain little and risk instability.
 static const double LARGEST_VARIANCE = 0.25;
@@ -37,26 +37,33 @@ static int grid_rung(double mass) {
     return (int)lround(6 * log10(mass));
 }
 
-static double accepted_cost(const Forecast *forecast, double scale, double steps) {
-    double acceptance = erfc(sqrt(scale * forecast_variance(forecast, steps) / 8));
-    return (forecast->fixed_cost + steps * forecast->step_cost) / fmax(acceptance, 1e-6);
+// Spikes yield slowly to finer steps, and not at all below the filter's time. So unlike the smooth
+// part they are not held to the largest variance at any price, but make a plan count as dearer.
+static double accepted_cost(const Forecast *forecast, Scales scales, double steps) {
+    double variance = scales.smooth * forecast_variance(forecast, steps) +
+                      scales.spikes * forecast_spikes(forecast, steps);
+    double work = forecast->fixed_cost + steps * forecast->step_cost;
+    double surcharge = 1 + log(fmax(1, variance / LARGEST_VARIANCE)) / 4;
+    // A large variance can only be the spikes', and most trajectories escape them.
+    double acceptance = erfc(sqrt(fmin(variance, 1) / 8));
+    return work * surcharge / acceptance;
 }
 
 // Fractional steps make a smooth landscape to search in.
-static double best_steps(const Forecast *forecast, double scale, bool whole) {
+static double best_steps(const Forecast *forecast, Scales scales, bool whole) {
     double steps = fmin(MAX_STEPS, fmax(1, forecast->fewest_steps));
     // Up to where dH is small enough, to 1%, and on while that saves work.
     double stride = 4;
     for (int halvings = 0; halvings < 8; halvings++) {
         stride = sqrt(stride);
         while (steps * stride < MAX_STEPS &&
-               scale * forecast_variance(forecast, steps * stride) > LARGEST_VARIANCE)
+               scales.smooth * forecast_variance(forecast, steps * stride) > LARGEST_VARIANCE)
             steps *= stride;
     }
     steps = whole ? ceil(steps) : steps;
-    for (double cost = accepted_cost(forecast, scale, steps);;) {
+    for (double cost = accepted_cost(forecast, scales, steps);;) {
         double more = whole ? ceil(1.03 * steps) : 1.03 * steps;
-        double next = accepted_cost(forecast, scale, more);
+        double next = accepted_cost(forecast, scales, more);
         if (more > MAX_STEPS || !(next < cost))
             return steps;
         steps = more;
@@ -66,12 +73,12 @@ static double best_steps(const Forecast *forecast, double scale, bool whole) {
 
 int planner_steps(const Planner *planner, const MdSettings *plan) {
     Forecast forecast = forecast_plan(planner->model, plan);
-    return (int)best_steps(&forecast, planner->scale, true);
+    return (int)best_steps(&forecast, planner->scales, true);
 }
 
 static double cost_of(const Planner *planner, const MdSettings *plan, bool whole) {
     Forecast forecast = forecast_plan(planner->model, plan);
-    return accepted_cost(&forecast, planner->scale, best_steps(&forecast, planner->scale, whole));
+    return accepted_cost(&forecast, planner->scales, best_steps(&forecast, planner->scales, whole));
 }
 
 double planner_cost(const Planner *planner, const MdSettings *plan) {
@@ -89,7 +96,9 @@ int planner_most_pseudofermions(const MdSettings *settings, const Theory *theory
     Term terms[MAX_TERMS];
     int count = terms_of(theory, settings, terms);
     int each = settings->pseudofermions_count == 1 ? settings->pseudofermions[0] : 3;
-    return total_pseudofermions(terms, count) + (count ? 2 * each : 0);
+    // HISQ's spikes shrink with more pseudofermions at heavy masses, where they are cheap.
+    int spare = theory->smearing.kind == SMEARING_HISQ ? (int)fmax(10, 2 * each) : 2 * each;
+    return total_pseudofermions(terms, count) + (count ? spare : 0);
 }
 
 // A descent by single changes, each kept if it lowers the cost.
@@ -98,7 +107,7 @@ typedef struct {
     const MdSettings *user;
     const Theory *theory;
     int most_pseudofermions;
-    bool whole_steps;
+    bool whole_steps, fixed_integrators;
     MdSettings best;
     double cost;
 } Search;
@@ -110,8 +119,13 @@ static double search_cost(const Search *search, const MdSettings *plan) {
     if (total_pseudofermions(terms, count) > search->most_pseudofermions)
         return INFINITY;
     // Each term and level must earn its place, since the model is rough.
-    return cost_of(search->planner, plan, search->whole_steps) *
-           (1 + 0.01 * (count + plan->level_count));
+    double penalty = 1 + 0.01 * (count + plan->level_count);
+    bool outermost_used = plan->gauge_level == 0;
+    for (int t = 0; t < count; t++) {
+        outermost_used |= terms[t].level == 0;
+        penalty += 0.003 * forecast_exposure(search->planner->model, &terms[t]);
+    }
+    return cost_of(search->planner, plan, search->whole_steps) * penalty * (outermost_used ? 1 : 2);
 }
 
 static void consider(Search *search, const MdSettings *plan) {
@@ -214,11 +228,11 @@ static void vary_level(Search *search, int index) {
     Level *level = &plan.levels[index];
     if (given && user->levels[index].steps != MD_UNSET)
         return;
-    for (int integrator = INTEGRATOR_OMELYAN; integrator < INTEGRATOR_COUNT; integrator++) {
-        if (!given && user->integrator == MD_UNSET && user->steps == MD_UNSET)
+    bool open = !given && user->integrator == MD_UNSET && user->steps == MD_UNSET &&
+                !search->fixed_integrators;
+    for (int integrator = 0; integrator < (open ? INTEGRATOR_COUNT : 1); integrator++) {
+        if (open)
             level->integrator = integrator;
-        else if (integrator > INTEGRATOR_OMELYAN)
-            return;
         for (level->steps = 1; level->steps <= MOST_INNER_STEPS;
              level->steps += 1 + level->steps / 4)
             consider(search, &plan);
@@ -240,6 +254,20 @@ static void descend(Search *search) {
     }
 }
 
+void planner_inner_steps(const Planner *planner, MdSettings *plan) {
+    Search search = {.planner = planner,
+                     .user = planner->settings,
+                     .theory = planner->model->theory,
+                     .most_pseudofermions = MAX_TERMS * MAX_PSEUDOFERMIONS,
+                     .whole_steps = true,
+                     .fixed_integrators = true,
+                     .best = *plan};
+    search.cost = 0.97 * search_cost(&search, plan);
+    for (int l = 0; l < plan->level_count; l++)
+        vary_level(&search, l);
+    *plan = search.best;
+}
+
 static double unless_set(double setting, double otherwise) {
     return setting == MD_UNSET ? otherwise : setting;
 }
@@ -248,6 +276,7 @@ static MdSettings first_plan(const Search *search, int integrator, int level_cou
     const MdSettings *user = search->user;
     MdSettings plan = *user;
     plan.length = user->steps == MD_UNSET && user->length > 0 ? user->length : 1;
+    plan.force_filter = unless_set(user->force_filter, 5e-5);
     plan.integrator = integrator;
     plan.level_count = level_count;
     for (int l = 0; l < level_count; l++) {
@@ -299,7 +328,8 @@ static void choose_accuracy(const Planner *planner, MdSettings *plan) {
     double lightest = model->mass_count ? model->masses[0] : 1;
     // The force's errors add up over the modes with random signs, and the action's without.
     double random = planner_force_budget(planner, plan) / sqrt(size);
-    plan->force_tolerance = unless_set(plan->force_tolerance, round_number(fmin(1e-4, random)));
+    plan->force_tolerance = unless_set(plan->force_tolerance,
+                                       round_number(force_leniency(lightest) * fmin(1e-4, random)));
     plan->force_rational_error =
         unless_set(plan->force_rational_error, round_number(fmin(1e-4, random / 4)));
     plan->action_tolerance = unless_set(plan->action_tolerance, 1e-6);
@@ -307,7 +337,7 @@ static void choose_accuracy(const Planner *planner, MdSettings *plan) {
                                              round_number(fmax(2e-15, fmin(1e-10, 3e-7 / size))));
     plan->force_precision =
         (int)unless_set(plan->force_precision, lightest < 1e-4 ? PRECISION_FULL : PRECISION_FORCE);
-    plan->force_filter = unless_set(plan->force_filter, 5e-5);
+
     // Twice what the bound on the convergence of conjugate gradients allows.
     plan->max_iterations =
         (int)unless_set(plan->max_iterations, round_number(fmin(1e8, 2000 + 250 / lightest)));
@@ -345,7 +375,7 @@ MdSettings planner_search(const Planner *planner) {
 MdSettings md_estimate(const MdSettings *settings, const Theory *theory, const Lattice *lattice) {
     Survey survey = survey_prior(theory, lattice);
     Model model = forecast_model(theory, lattice, &survey);
-    return planner_search(&(Planner){.model = &model, .settings = settings, .scale = SAFE_SCALE});
+    return planner_search(&(Planner){.model = &model, .settings = settings, .scales = SAFE_SCALES});
 }
 
 void plan_copy_layout(MdSettings *plan, const MdSettings *from) {

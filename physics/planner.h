@@ -3,14 +3,19 @@
 
 #include "physics/forecast.h"
 
+// The true variance of dH over the model's, in each of its parts.
+typedef struct {
+    double smooth, spikes;
+} Scales;
+
+// Those to assume until dH has been seen.
+extern const Scales SAFE_SCALES;
+
 typedef struct {
     const Model *model;
     const MdSettings *settings; // as the user gave them
-    double scale;               // the true variance of dH over the model's
+    Scales scales;
 } Planner;
-
-// The scale to assume until dH has been seen.
-extern const double SAFE_SCALE;
 
 // A whole plan. If the user set the steps, the rest does not depend on their number, but for the
 // force's accuracy, which follows dH down.
@@ -18,6 +23,9 @@ MdSettings planner_search(const Planner *planner);
 
 // The best number of outer steps for a plan, whatever the user set.
 int planner_steps(const Planner *planner, const MdSettings *plan);
+
+// Sets the inner levels' steps anew, where the user left them open and it saves work.
+void planner_inner_steps(const Planner *planner, MdSettings *plan);
 
 // The work for an accepted trajectory with those steps.
 double planner_cost(const Planner *planner, const MdSettings *plan);

@@ -27,10 +27,17 @@ int term_fewest_pseudofermions(const Term *term) {
     return (int)fmin(MAX_PSEUDOFERMIONS + 1, ceil(term->flavours / 4 * (1 - COUNT_ROUNDING)));
 }
 
+double force_leniency(double mass) {
+    return sqrt(0.25 / fmax(0.0025, fmin(0.25, mass)));
+}
+
 int terms_of(const Theory *theory, const MdSettings *settings, Term terms[MAX_TERMS]) {
     int ladders[MAX_FLAVOURS], count = 0;
-    for (int f = 0; f < theory->flavour_count; f++)
+    double lightest = INFINITY;
+    for (int f = 0; f < theory->flavour_count; f++) {
         ladders[f] = ladder_of(theory, f);
+        lightest = fmin(lightest, theory->flavours[f].mass);
+    }
     for (int ladder = 0; ladder < theory->flavour_count; ladder++) {
         // The climb starts from a rung at 0 that carries no flavours and is no term.
         for (double mass = 0; !isinf(mass);) {
@@ -47,6 +54,7 @@ int terms_of(const Theory *theory, const MdSettings *settings, Term terms[MAX_TE
             term.pseudofermions = listed(settings->pseudofermions, settings->pseudofermions_count,
                                          count, term_fewest_pseudofermions(&term));
             term.level = listed(settings->term_levels, settings->term_levels_count, count, 0);
+            term.strictness = force_leniency(mass) / force_leniency(lightest);
             if (mass > 0 && count++ < MAX_TERMS)
                 terms[count - 1] = term;
             mass = term.over;
@@ -90,14 +98,14 @@ static double convergence_rate(double shift) {
 // Leaves at most `tolerance` from each pole of the heat bath in the action of `size` components,
 // even if the error falls on the lowest mode, where the action magnifies it most. A residual is
 // orthogonal to the polynomials of its own degree, so it counts only as far as they miss 1 / f:
-// almost in full for a large shift, and squared for the smallest. What rounding leaves of that
-// orthogonality adds up with random signs.
+// almost in full for a large shift, and squared for the smallest. Rounding spoils that
+// orthogonality only along the few modes that have converged, each a tiny part of the noise.
 static void weigh_heat_bath(Rational *r, const PowerFunction *f, double tolerance, double size) {
     for (int i = 0; i < r->pole_count; i++) {
         Pole *pole = &r->poles[i];
         double allowed = tolerance * pole->shift * power_value(f, 0) / fabs(pole->residue);
         double order = 1 + convergence_rate(f->low) / convergence_rate(pole->shift);
-        pole->tolerance = bounded(fmin(pow(allowed / size, 1 / order), allowed / sqrt(size)));
+        pole->tolerance = bounded(fmin(pow(allowed / size, 1 / order), 30 * allowed / sqrt(size)));
     }
 }
 
@@ -116,6 +124,12 @@ bool term_rationals(const Term *term, const MdSettings *plan, const Lattice *lat
     weigh_heat_bath(&rationals->heat_bath, &root, plan->action_tolerance, size);
     weigh_by_action(&rationals->action, &action,
                     sqrt(plan->action_tolerance / (size * rationals->action.pole_count)));
-    weigh_by_action(&rationals->force, &action, plan->force_tolerance);
+    // That bound puts the whole residual on the lowest mode. In truth the error is smaller by about
+    // the root of the shift, and the small shifts, which cost the most, claim half of that.
+    for (int i = 0; i < rationals->action.pole_count; i++) {
+        Pole *pole = &rationals->action.poles[i];
+        pole->tolerance = bounded(pole->tolerance * fmax(1, pow(pole->shift, -0.125)));
+    }
+    weigh_by_action(&rationals->force, &action, term->strictness * plan->force_tolerance);
     return true;
 }

@@ -10,6 +10,7 @@ typedef struct {
     double mass, over; // over is INFINITY on the top rung, which has no denominator
     double flavours;
     int pseudofermions, level;
+    double strictness; // the tolerance in its force over that of the lightest term
 } Term;
 
 // Returns the number of terms, of which it fills in the first MAX_TERMS. What `settings` leaves
@@ -29,6 +30,10 @@ typedef struct {
 
 bool term_rationals(const Term *term, const MdSettings *plan, const Lattice *lattice,
                     TermRationals *rationals, Error *error);
+
+// How much looser than a heavy term's the solves at this mass may be. A light term's force is the
+// smallest and its iterations are the dearest, so it gets the largest share of the error.
+double force_leniency(double mass);
 
 // The complex components of a pseudofermion, which is also the mean of its action.
 double pseudofermion_size(const Lattice *lattice);

@@ -20,6 +20,7 @@ static void keep_latest(Tuner *tuner, int count) {
         return;
     memmove(tuner->squares, tuner->squares + dropped, count * sizeof(double));
     memmove(tuner->forecasts, tuner->forecasts + dropped, count * sizeof(double));
+    memmove(tuner->spike_forecasts, tuner->spike_forecasts + dropped, count * sizeof(double));
     tuner->sample_count = count;
 }
 
@@ -45,24 +46,73 @@ static bool review_is_due(int trajectories, int64_t remaining) {
            (remaining == STEP_FINDING && trajectories > 30);
 }
 
-static double variance_of(const Model *model, const MdSettings *plan) {
+// The two parts of the model's variance.
+static Scales variance_of(const Model *model, const MdSettings *plan) {
     Forecast forecast = forecast_plan(model, plan);
-    return fmax(1e-100, forecast_variance(&forecast, plan->steps));
+    return (Scales){fmax(1e-100, forecast_variance(&forecast, plan->steps)),
+                    forecast_spikes(&forecast, plan->steps)};
 }
 
-// The true variance over the model's, erring upward by its own uncertainty. The oldest third of the
-// samples is left out, since the field has moved on. The others count for less the further their
-// steps were from the present ones, whose model variance is `present`.
-static double fitted_scale(const Tuner *tuner, double present) {
-    int first = tuner->sample_count / 3, count = tuner->sample_count - first;
-    double weights = count < 4, sum = weights * SAFE_SCALE;
-    for (int i = first; i < tuner->sample_count; i++) {
-        double ratio = tuner->forecasts[i] / present, weight = fmin(ratio, 1 / sqrt(ratio));
-        sum += weight * tuner->squares[i] / tuner->forecasts[i];
-        weights += weight;
+// The expected square of each part of a dH, given its own square and the parts' variances. Most
+// trajectories meet next to no spike, and the others all the more. Adds to the log-likelihood.
+static Scales attribute(double square, Scales variance, double *likelihood) {
+    static const double chances[] = {0.65, 0.3, 0.05}, shares[] = {0.02, 1.29, 12};
+    Scales sum = {0};
+    double total = 0, widest = variance.smooth + shares[2] * variance.spikes;
+    for (int k = 0; k < COUNT_OF(chances); k++) {
+        double both = variance.smooth + shares[k] * variance.spikes, f = variance.smooth / both;
+        double weight = chances[k] * exp(square / (2 * widest) - square / (2 * both)) / sqrt(both);
+        sum.smooth += weight * f * (f * square + (1 - f) * both);
+        sum.spikes += weight * (1 - f) * ((1 - f) * square + f * both) / shares[k];
+        total += weight;
     }
-    double margin = 1 + 4 / fmax(4, weights);
-    return fmax(1e-4, fmin(1e8, margin * sum / weights));
+    *likelihood += log(total) - square / (2 * widest);
+    return (Scales){sum.smooth / total, sum.spikes / total};
+}
+
+typedef struct {
+    Scales scales;
+    double weight;     // of the samples behind the smooth scale
+    double likelihood; // its logarithm, with the prior's
+} Fit;
+
+// One round of expectation and maximisation. The oldest third of the samples is left out, since the
+// field has moved on. For the smooth part, samples count for less the further their steps were from
+// the present ones.
+static Fit refit(const Tuner *tuner, Scales present, Scales scales) {
+    int first = tuner->sample_count / 3, count = tuner->sample_count - first;
+    // The priors count as so many samples: spikes are too rare to learn from a few trajectories.
+    Scales weights = {.smooth = count < 4 || present.spikes > 0, .spikes = 4};
+    Scales sum = {weights.smooth * SAFE_SCALES.smooth, weights.spikes * SAFE_SCALES.spikes};
+    double likelihood = -pow(log(fmax(1, scales.smooth / SAFE_SCALES.smooth)), 2) / 8;
+    for (int i = first; i < tuner->sample_count; i++) {
+        double smooth = tuner->forecasts[i], spikes = tuner->spike_forecasts[i];
+        Scales variance = {scales.smooth * smooth, scales.spikes * spikes};
+        Scales part = attribute(tuner->squares[i], variance, &likelihood);
+        double ratio = smooth / present.smooth, weight = fmin(ratio, 1 / sqrt(ratio));
+        sum.smooth += weight * part.smooth / smooth;
+        weights.smooth += weight;
+        sum.spikes += spikes > 0 ? part.spikes / spikes : 0;
+        weights.spikes += spikes > 0;
+    }
+    return (Fit){{fmax(1e-4, fmin(1e8, sum.smooth / weights.smooth)), sum.spikes / weights.spikes},
+                 weights.smooth,
+                 likelihood};
+}
+
+// The likeliest scales; the smooth one errs upward by its own uncertainty. With spikes, a large dH
+// has two explanations, so the fit starts from each.
+static Scales fitted_scales(const Tuner *tuner, Scales present) {
+    Fit by_steps = refit(tuner, present, (Scales){.smooth = 1}),
+        by_spikes = {.scales = SAFE_SCALES};
+    for (int round = 0; present.spikes > 0 && round < 50; round++) {
+        by_steps = refit(tuner, present, by_steps.scales);
+        by_spikes = refit(tuner, present, by_spikes.scales);
+    }
+    Fit fit =
+        present.spikes > 0 && by_spikes.likelihood > by_steps.likelihood ? by_spikes : by_steps;
+    fit.scales.smooth *= 1 + 4 / fmax(4, fit.weight);
+    return fit.scales;
 }
 
 static void blend(double *mean, double value, double weight) {
@@ -73,7 +123,8 @@ static void learn_survey(Tuner *tuner, Subject subject, const Trial *trial,
                          const MdSettings *plan) {
     Survey *known = &tuner->survey, seen = trial->survey;
     Model model = forecast_model(subject.theory, subject.lattice, known);
-    double before = variance_of(&model, plan), weight = 1 / fmin(3, ++tuner->surveys);
+    Scales before = variance_of(&model, plan);
+    double weight = 1 / fmin(3, ++tuner->surveys);
     blend(&known->gauge_force, fmax(1, pow(trial->forces[0], 2)), weight);
     for (int k = 0; k < model.mass_count; k++) {
         blend(&known->low_modes[k], seen.low_modes[k], weight);
@@ -88,9 +139,11 @@ static void learn_survey(Tuner *tuner, Subject subject, const Trial *trial,
 
     // What dH has said about this plan stands, whatever the model now thinks.
     model.survey = *known;
-    double change = variance_of(&model, plan) / before;
-    for (int i = 0; i < tuner->sample_count; i++)
-        tuner->forecasts[i] *= change;
+    Scales after = variance_of(&model, plan);
+    for (int i = 0; i < tuner->sample_count; i++) {
+        tuner->forecasts[i] *= after.smooth / before.smooth;
+        tuner->spike_forecasts[i] *= before.spikes > 0 ? after.spikes / before.spikes : 1;
+    }
 }
 
 // An error in the force moves dH by at most about half its norm over all links.
@@ -101,9 +154,10 @@ static void adapt_tolerance(const Planner *planner, double force_error, MdSettin
     if (room > 0.7 && room < 3)
         return;
     // The upper limit keeps a lone low mode resolved, though the survey may have seen none.
-    double usual = budget / sqrt(pseudofermion_size(lattice));
+    double usual =
+        force_leniency(planner->model->masses[0]) * budget / sqrt(pseudofermion_size(lattice));
     double wanted = plan->force_tolerance * fmax(0.1, fmin(3, room));
-    plan->force_tolerance = round_number(fmin(fmin(1e-3, 3 * usual), fmax(usual / 100, wanted)));
+    plan->force_tolerance = round_number(fmin(fmin(1e-3, 2 * usual), fmax(usual / 100, wanted)));
 }
 
 // Changes the layout only for a clear gain, since the steps must then be found again.
@@ -119,7 +173,11 @@ static bool review_layout(Tuner *tuner, const Planner *planner, MdSettings *plan
 }
 
 static void adapt_steps(Tuner *tuner, Planner planner, const Trial *trial, MdSettings *plan) {
+    // Spikes are best answered on the heavy quarks' level, where steps are cheap.
+    if (planner.model->theory->smearing.kind == SMEARING_HISQ)
+        planner_inner_steps(&planner, plan);
     double steps = fmax(planner_steps(&planner, plan), plan->steps - ceil(0.15 * plan->steps));
+    steps = fmin(steps, ceil(1.4 * plan->steps));
     bool unproven = !trial->settled || tuner->sample_count < 4;
     if (tuner->alarms >= 2 || (unproven && fabs(trial->delta_h) > 5 * ALARMING)) {
         steps = fmax(steps, ceil(1.4 * plan->steps));
@@ -127,7 +185,7 @@ static void adapt_steps(Tuner *tuner, Planner planner, const Trial *trial, MdSet
             tuner->unsafe_steps = plan->steps;
     }
     // If this many steps do not help, the steps are not the cause.
-    planner.scale = SAFE_SCALE;
+    planner.scales = SAFE_SCALES;
     double most = fmin(MAX_STEPS, 10.0 * planner_steps(&planner, plan));
     plan->steps = (int)fmin(most, fmax(steps, tuner->unsafe_steps + 1));
 }
@@ -138,18 +196,19 @@ void tuner_learn(Tuner *tuner, Subject subject, const Trial *trial, MdSettings *
     if (trial->surveyed)
         learn_survey(tuner, subject, trial, plan);
     Model model = forecast_model(subject.theory, subject.lattice, &tuner->survey);
-    double present = variance_of(&model, plan);
+    Scales present = variance_of(&model, plan);
     keep_latest(tuner, MAX_SAMPLES - 1);
     tuner->squares[tuner->sample_count] = fmin(LARGEST_SQUARE, pow(trial->delta_h, 2));
-    tuner->forecasts[tuner->sample_count++] = present;
+    tuner->forecasts[tuner->sample_count] = present.smooth;
+    tuner->spike_forecasts[tuner->sample_count++] = present.spikes;
     tuner->alarms = fabs(trial->delta_h) > ALARMING ? tuner->alarms + 1 : 0;
     tuner->trajectories += trial->settled;
 
-    Planner planner = {&model, subject.settings, fitted_scale(tuner, present)};
+    Planner planner = {&model, subject.settings, fitted_scales(tuner, present)};
     if (trial->surveyed && model.mass_count && subject.settings->force_tolerance == MD_UNSET)
         adapt_tolerance(&planner, trial->force_error, plan);
     if (subject.settings->steps != MD_UNSET)
-        planner.scale = SAFE_SCALE; // dH at steps far from the best says little about the layout
+        planner.scales = SAFE_SCALES; // dH at steps far from the best says little about the layout
     if (review_is_due(tuner->trajectories, trial->remaining) &&
         review_layout(tuner, &planner, plan))
         return;
@@ -188,9 +247,9 @@ void tuner_adopt_settings(Tuner *tuner, Subject subject, const MdSettings *befor
                           MdSettings *plan) {
     const MdSettings *settings = subject.settings;
     Model model = forecast_model(subject.theory, subject.lattice, &tuner->survey);
-    Planner planner = {&model, settings, SAFE_SCALE};
+    Planner planner = {&model, settings, SAFE_SCALES};
     if (before->steps == MD_UNSET && settings->steps == MD_UNSET)
-        planner.scale = 2 * fitted_scale(tuner, variance_of(&model, plan));
+        planner.scales = fitted_scales(tuner, variance_of(&model, plan));
     MdSettings fresh = planner_search(&planner);
     if (layout_obeys(plan, settings, subject.theory)) {
         plan_copy_layout(&fresh, plan);

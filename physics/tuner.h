@@ -12,6 +12,7 @@ typedef struct {
     int trajectories; // learnt from since the start settled, or since a retune began
     int sample_count;
     double squares[MAX_SAMPLES], forecasts[MAX_SAMPLES]; // dH^2 and the model's, oldest first
+    double spike_forecasts[MAX_SAMPLES];                 // the model's other part
     int alarms;                                          // trajectories in a row with a huge dH
     int unsafe_steps;                                    // the most that raised the alarm
 } Tuner;

@@ -28,28 +28,40 @@ static double true_variance(const Model *model, const MdSettings *plan, double s
     return forecast_variance(&forecast, plan->steps / speed);
 }
 
+static MdSettings tuned_in_world(const Model *model, double speed, Noise *stream) {
+    MdSettings md = md_unset(), plan = md_estimate(&md, model->theory, model->lattice);
+    Subject subject = {model->theory, model->lattice, &md};
+    Tuner tuner = tuner_start(subject);
+    for (int remaining = 29; remaining >= 0; remaining--) {
+        double variance = true_variance(model, &plan, speed);
+        Trial trial = {.delta_h = variance / 2 + sqrt(variance) * next_gaussian(stream),
+                       .settled = true,
+                       .remaining = remaining};
+        tuner_learn(&tuner, subject, &trial, &plan);
+    }
+    return plan;
+}
+
+// HISQ keeps some steps in hand for its spikes, so only stout is held to wasting none.
 static void thirty_trajectories_find_the_steps_though_the_model_is_wrong(void **state) {
     (void)state;
-    Theory theory = physical_theory();
-    MdSettings md = md_unset(), estimate = md_estimate(&md, &theory, &LARGE);
-    Subject subject = {&theory, &LARGE, &md};
-    Survey survey = survey_prior(&theory, &LARGE);
-    Model model = forecast_model(&theory, &LARGE, &survey);
     Noise stream = test_noise(1);
-    for (int world = 0; world < 12; world++) {
-        double speed = 0.5 * pow(6, world / 11.0);
-        MdSettings plan = estimate;
-        Tuner tuner = tuner_start(subject);
-        for (int remaining = 29; remaining >= 0; remaining--) {
-            double variance = true_variance(&model, &plan, speed);
-            Trial trial = {.delta_h = variance / 2 + sqrt(variance) * next_gaussian(&stream),
-                           .settled = true,
-                           .remaining = remaining};
-            tuner_learn(&tuner, subject, &trial, &plan);
-        }
+    for (int world = 0; world < 16; world++) {
+        Theory theory = physical_theory();
+        if (world % 2)
+            theory.smearing = (Smearing){SMEARING_STOUT, 2, 0.15, 0};
+        Survey survey = survey_prior(&theory, &LARGE);
+        Model model = forecast_model(&theory, &LARGE, &survey);
+        double speed = 0.5 * pow(6, world / 15.0);
+        MdSettings plan = tuned_in_world(&model, speed, &stream);
         assert_true(sqrt(true_variance(&model, &plan, speed)) < 0.6);
-        assert_true(sqrt(true_variance(&model, &plan, 1.6 * speed)) > 0.5);
+        assert_true(world % 2 == 0 || sqrt(true_variance(&model, &plan, 1.6 * speed)) > 0.5);
     }
+}
+
+static double work_of(const Model *model, const MdSettings *plan) {
+    Forecast forecast = forecast_plan(model, plan);
+    return forecast.fixed_cost + plan->steps * forecast.step_cost;
 }
 
 static void a_lone_spike_costs_little(void **state) {
@@ -64,9 +76,33 @@ static void a_lone_spike_costs_little(void **state) {
         Trial trial = {.delta_h = sqrt(true_variance(&model, &plan, 1)), .settled = true};
         tuner_learn(&tuner, subject, &trial, &plan);
     }
-    int before = plan.steps;
+    double before = work_of(&model, &plan);
     tuner_learn(&tuner, subject, &(Trial){.delta_h = 1e6, .settled = true}, &plan);
-    assert_in_range(plan.steps, before, before + 1 + before / 4);
+    assert_near(work_of(&model, &plan) / before, 1.1, 0.2);
+}
+
+// One trajectory in four meets a spike that no step size removes, and the others show that the
+// steps are fine enough.
+static void spikes_do_not_multiply_the_light_solves(void **state) {
+    (void)state;
+    Theory theory = physical_theory();
+    Lattice lattice = {{32, 32, 32, 8}};
+    MdSettings md = md_unset(), estimate = md_estimate(&md, &theory, &lattice);
+    Subject subject = {&theory, &lattice, &md};
+    Survey survey = survey_prior(&theory, &lattice);
+    Model model = forecast_model(&theory, &lattice, &survey);
+    Noise stream = test_noise(2);
+    for (int world = 0; world < 4; world++) {
+        MdSettings plan = estimate;
+        Tuner tuner = tuner_start(subject);
+        for (int i = 0; i < 25; i++) {
+            bool spike = world ? next_uniform(&stream) < 0.25 : i == 0 || (i >= 3 && i < 6);
+            double smooth = sqrt(true_variance(&model, &plan, 1)) * next_gaussian(&stream);
+            Trial trial = {.delta_h = smooth + 2.5 * spike, .settled = true, .remaining = 24 - i};
+            tuner_learn(&tuner, subject, &trial, &plan);
+        }
+        assert_true(work_of(&model, &plan) < 1.5 * work_of(&model, &estimate));
+    }
 }
 
 static void assert_within(const Workload *needed, const Workload *allowed) {
@@ -196,7 +232,11 @@ static void the_first_version_of_the_state_loads_and_damage_is_refused(void **st
     ChainState loaded;
     assert_true(chain_state_load(&stored, &theory, &loaded, &(Error){0}));
     chain_state_save(&loaded, &again);
-    assert_true(states_equal(&stored, &again));
+    for (int i = 1; i < stored.count; i++) {
+        const Result *item = &stored.items[i];
+        assert_memory_equal(item->values, results_find(&again, item->name)->values,
+                            item->size * sizeof(double));
+    }
     for (int i = 0; i < stored.count; i++) {
         double value = stored.items[i].values[0];
         stored.items[i].values[0] = NAN;
@@ -215,6 +255,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(thirty_trajectories_find_the_steps_though_the_model_is_wrong),
         cmocka_unit_test(a_lone_spike_costs_little),
+        cmocka_unit_test(spikes_do_not_multiply_the_light_solves),
         on_reference(a_tuned_chain_accepts_and_the_model_foresees_its_dh),
         on_reference(tuning_resumes_exactly_after_any_trajectory),
         on_reference(changed_settings_take_effect_and_keep_the_rest),
