@@ -54,13 +54,9 @@ uint64_t chain_key(uint64_t seed, uint64_t stream, const Theory *theory, const L
 
 void chain_hot_start(Backend *backend, uint64_t key) {
     // A random walk on the group. Each step shrinks the mean link to under a third.
-    Momenta *momenta = backend->new_momenta(backend);
-    for (uint32_t step = 0; step < 16; step++) {
-        backend->draw_momenta(backend, momenta,
-                              (Noise){.key = key, .purpose = PURPOSE_HOT_START, .instance = step});
-        backend->drift(backend, momenta, 1);
-    }
-    backend->free_momenta(backend, momenta);
+    for (uint32_t step = 0; step < 16; step++)
+        roughen_links(backend, (Noise){.key = key, .purpose = PURPOSE_HOT_START, .instance = step},
+                      1);
     backend->reunitarise(backend);
 }
 
@@ -170,16 +166,12 @@ static void measure_forces(Chain *chain, const ChainState *state, int64_t trajec
         trial->force_error = dynamics_force_error(chain->dynamics);
 }
 
-static double plaquette_of(const Loops *loops) {
-    return (loops->plaquette_spatial + loops->plaquette_temporal) / 2;
-}
-
 static bool is_hot(const Loops *loops) {
-    return fabs(plaquette_of(loops)) < 0.05;
+    return fabs(mean_plaquette(*loops)) < 0.05;
 }
 
 static bool is_cold(const Loops *loops) {
-    return plaquette_of(loops) > 1 - 1e-9;
+    return mean_plaquette(*loops) > 1 - 1e-9;
 }
 
 // On random links, a smeared force is too spiky for any useful step. A few trajectories without
@@ -294,7 +286,7 @@ static bool propose_until_sound(Chain *chain, ChainState *state, int64_t traject
             return true;
         backend->restore_links(backend, saved);
         if (backend->error.status)
-            return error_set(error, backend->error.status, "%s", backend->error.message);
+            return error_forward(error, &backend->error);
         if (outcome == OUTCOME_ABANDONED)
             return error_set(error, STATUS_STOPPED, "the trajectory was interrupted");
         if (!widen(chain, state, outcome, *redos, &glitches, error))
@@ -387,7 +379,7 @@ bool chain_step(Chain *chain, int64_t trajectory, StepRecord *record, Error *err
     }
     backend->free_links(backend, saved);
     if (backend->error.status)
-        return error_set(error, backend->error.status, "%s", backend->error.message);
+        return error_forward(error, &backend->error);
     if (!sound)
         return false;
 

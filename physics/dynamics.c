@@ -151,7 +151,7 @@ Momenta *dynamics_momenta(Dynamics *d) {
 }
 
 double gauge_energy(GaugeAction action, const Loops *loops, const Lattice *lattice) {
-    double plaquette = (loops->plaquette_spatial + loops->plaquette_temporal) / 2;
+    double plaquette = mean_plaquette(*loops);
     return (double)lattice_volume(lattice) *
            (6 * action.plaquette * (1 - plaquette) +
             12 * action.rectangle * (1 - loops->rectangle) +
@@ -219,8 +219,8 @@ static double heat_bath(Dynamics *d, int first, int count, Noise noise) {
         noise.instance = first + i;
         phi->field = backend->new_quark(backend, EVEN);
         sources[i] = backend->new_quark(backend, EVEN);
-        backend->fill_quark(backend, sources[i],
-                            &(Source){.stride = {1, 1, 1, 1}, .gaussian = true, .noise = noise});
+        Source source = gaussian_source(noise);
+        backend->fill_quark(backend, sources[i], &source);
         norm += creal(backend->dot(backend, sources[i], sources[i]));
         add_solve(d, phi->term, &d->rationals[phi->term].heat_bath, sources[i])->result =
             phi->field;

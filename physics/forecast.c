@@ -117,8 +117,8 @@ bool survey_spectrum(Backend *backend, const Theory *theory, const MdSettings *p
     if (!count)
         return true;
     QuarkField *source = backend->new_quark(backend, EVEN);
-    backend->fill_quark(backend, source,
-                        &(Source){.stride = {1, 1, 1, 1}, .gaussian = true, .noise = noise});
+    Source everywhere = gaussian_source(noise);
+    backend->fill_quark(backend, source, &everywhere);
     double norm = creal(backend->dot(backend, source, source));
     Rational functions[MAX_PROBES];
     Solve solves[MAX_PROBES];

@@ -96,9 +96,7 @@ int planner_most_pseudofermions(const MdSettings *settings, const Theory *theory
     Term terms[MAX_TERMS];
     int count = terms_of(theory, settings, terms);
     int each = settings->pseudofermions_count == 1 ? settings->pseudofermions[0] : 3;
-    // HISQ's spikes shrink with more pseudofermions at heavy masses, where they are cheap.
-    int spare = theory->smearing.kind == SMEARING_HISQ ? (int)fmax(10, 2 * each) : 2 * each;
-    return total_pseudofermions(terms, count) + (count ? spare : 0);
+    return total_pseudofermions(terms, count) + (count ? 2 * each : 0);
 }
 
 // A descent by single changes, each kept if it lowers the cost.

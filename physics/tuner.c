@@ -167,6 +167,11 @@ static bool review_layout(Tuner *tuner, const Planner *planner, MdSettings *plan
     double needed = tuner->trajectories < STEP_FINDING ? 0.97 : 0.92;
     if (!(planner_cost(planner, &rival) < needed * planner_cost(planner, plan)))
         return false;
+    // The new layout starts no coarser than the one that is known to work.
+    double known = variance_of(planner->model, plan).smooth;
+    while (planner->settings->steps == MD_UNSET && rival.steps < MAX_STEPS &&
+           variance_of(planner->model, &rival).smooth > known)
+        rival.steps++;
     plan_copy_layout(plan, &rival);
     forget_steps(tuner);
     return true;
@@ -178,6 +183,9 @@ static void adapt_steps(Tuner *tuner, Planner planner, const Trial *trial, MdSet
         planner_inner_steps(&planner, plan);
     double steps = fmax(planner_steps(&planner, plan), plan->steps - ceil(0.15 * plan->steps));
     steps = fmin(steps, ceil(1.4 * plan->steps));
+    // Whatever caused a large dH, it is no time to go coarser.
+    if (fabs(trial->delta_h) > 1)
+        steps = fmax(steps, plan->steps);
     bool unproven = !trial->settled || tuner->sample_count < 4;
     if (tuner->alarms >= 2 || (unproven && fabs(trial->delta_h) > 5 * ALARMING)) {
         steps = fmax(steps, ceil(1.4 * plan->steps));

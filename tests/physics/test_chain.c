@@ -6,10 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static double plaquette_of(Loops loops) {
-    return (loops.plaquette_spatial + loops.plaquette_temporal) / 2;
-}
-
 // The mean plaquette, once <exp(-dH)> = 1 has been checked.
 static Estimate sample(Backend *backend, const ChainSettings *settings, int count) {
     set_rough_links(backend, 1, 0.45);
@@ -23,7 +19,7 @@ static Estimate sample(Backend *backend, const ChainSettings *settings, int coun
         assert_false(record.forced || record.plan_changed);
         assert_true(record.accepted || record.delta_h > 0);
         samples.trajectory[row] = row;
-        samples.values[3 * row] = plaquette_of(record.loops);
+        samples.values[3 * row] = mean_plaquette(record.loops);
         samples.values[3 * row + 1] = exp(-record.delta_h);
         samples.values[3 * row + 2] = record.accepted - fmin(1, exp(-record.delta_h));
     }
@@ -116,7 +112,7 @@ static void a_cold_start_does_not_get_stuck(void **state) {
         record = step_chain(chain, trajectory);
         assert_false(record.forced && trajectory > 20);
     }
-    assert_near(plaquette_of(record.loops), 0.6, 0.02);
+    assert_near(mean_plaquette(record.loops), 0.6, 0.02);
     chain_free(chain);
 }
 
@@ -128,7 +124,7 @@ static void a_hot_start_with_hisq_does_not_get_stuck(void **state) {
     Chain *chain = start_chain(backend, &settings, NULL);
     for (int trajectory = 1; trajectory <= 3; trajectory++)
         assert_near(step_chain(chain, trajectory).delta_h, 0, 2);
-    assert_true(plaquette_of(backend->loops(backend, false)) > 0.45);
+    assert_true(mean_plaquette(backend->loops(backend, false)) > 0.45);
     chain_free(chain);
 }
 
@@ -168,7 +164,8 @@ static void without_thermalisation_a_given_field_always_meets_the_test(void **st
         assert_string_equal(notes.text, "");
         StepRecord record = step_chain(chain, trajectory);
         assert_int_equal(record.rejected_in_a_row, trajectory);
-        assert_near(plaquette_of(record.loops), plaquette_of(backend->loops(backend, false)), 0);
+        assert_near(mean_plaquette(record.loops), mean_plaquette(backend->loops(backend, false)),
+                    0);
     }
     assert_true(links_equal(backend, start));
     assert_non_null(strstr(notes.text, "stuck"));
