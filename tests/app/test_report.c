@@ -10,8 +10,10 @@ static const char *rendered(const char *path) {
         print_message("chromium is not installed\n");
         skip();
     }
+    // The browser's own use of Vulkan is none of the validation layer's business.
     Finished browser = assert_status(
-        shell("HOME=$PWD timeout 120 chromium --headless --no-sandbox --disable-gpu "
+        shell("unset VK_INSTANCE_LAYERS; "
+              "HOME=$PWD timeout 120 chromium --headless --no-sandbox --disable-gpu "
               "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
               "--enable-logging=stderr --dump-dom "
               "\"file://$PWD/%s\" > dom && sed '/<script id=\"data\"/,$d' dom",
