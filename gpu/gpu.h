@@ -32,6 +32,7 @@ typedef struct {
     int64_t largest_allocation; // bytes; below the device's own, memory is split further
     bool shared_memory_sums;    // reduce without subgroup operations
     bool profile;               // time every kernel
+    const Ranks *ranks;         // of a split lattice, for as long as the back end lives; or NULL
 } GpuOptions;
 
 // NULL on failure.

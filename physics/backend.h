@@ -14,6 +14,7 @@
 #include "physics/geometry.h"
 #include "physics/operators.h"
 #include "physics/random.h"
+#include "physics/ranks.h"
 
 typedef struct SavedLinks SavedLinks;
 typedef struct Momenta Momenta;       // an Algebra on every link
@@ -159,6 +160,7 @@ void roughen_links(Backend *backend, Noise noise, double roughness);
 // The most that a caller will ask of a back end at once, from which it can tell the memory needed.
 typedef struct {
     Lattice lattice;
+    Grid grid; // the memory is then that of one rank
     bool quarks;
     Smearing smearing;
     bool naik_epsilon; // whether any operator has one
