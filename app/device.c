@@ -86,12 +86,11 @@ int64_t device_bytes_needed(const Device *device, const Workload *workload) {
 
 bool device_fits(const Device *device, const Workload *workload, Error *error) {
     int64_t needed = device_bytes_needed(device, workload);
-    const int *extent = workload->lattice.extent;
     return needed <= device->memory_bytes ||
            error_set(error, STATUS_BAD_INPUT,
-                     "not enough memory on %s: this work on %d x %d x %d x %d needs %" PRId64
+                     "not enough memory on %s: this work on %s needs %" PRId64
                      " bytes (%s), and %" PRId64 " bytes (%s) are available",
-                     device->name, extent[0], extent[1], extent[2], extent[3], needed,
+                     device->name, lattice_name(&workload->lattice).text, needed,
                      bytes_phrase(needed).text, device->memory_bytes,
                      bytes_phrase(device->memory_bytes).text);
 }
@@ -101,9 +100,4 @@ Backend *device_open(const Device *device, const Workload *workload, Error *erro
         return NULL;
     return device->is_gpu ? gpu_backend_create(&workload->lattice, device->options, error)
                           : reference_backend_create(&workload->lattice, error);
-}
-
-bool device_sound(const Backend *backend, Error *error) {
-    return backend->error.status == STATUS_OK ||
-           error_set(error, backend->error.status, "%s", backend->error.message);
 }

@@ -23,6 +23,3 @@ bool device_fits(const Device *device, const Workload *workload, Error *error);
 
 // A back end with unit links, if the work fits; otherwise NULL.
 Backend *device_open(const Device *device, const Workload *workload, Error *error);
-
-// Passes on the back end's fault, if it has had one.
-bool device_sound(const Backend *backend, Error *error);

@@ -7,17 +7,8 @@
 #include <string.h>
 
 static const Command *const commands[] = {
-    &run_command,     &resume_command,  &check_command,
-
-    &compare_command,
-
-    &measure_command,
-
-    &analyze_command,
-
-    &convert_command,
-
-    &bench_command,   &devices_command, NULL,
+    &run_command,     &resume_command,  &check_command, &compare_command, &measure_command,
+    &analyze_command, &convert_command, &bench_command, &devices_command, NULL,
 };
 
 static void print_help(FILE *out) {

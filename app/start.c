@@ -1,6 +1,5 @@
 #include "app/start.h"
 
-#include "app/device.h"
 #include "app/storage/gauge.h"
 #include "physics/chain.h"
 
@@ -26,5 +25,5 @@ bool start_apply(Backend *backend, const Start *start, uint64_t key, uint64_t *c
         return gauge_load(start->path, backend, start->kind == START_TILE, checksum, error);
     if (start->kind == START_HOT)
         chain_hot_start(backend, key);
-    return device_sound(backend, error);
+    return error_forward(error, &backend->error);
 }

@@ -51,8 +51,7 @@ static void print_field(const char *path, const Results *results) {
 
 static void add_loops(Backend *backend, Results *results) {
     Loops loops = backend->loops(backend, true);
-    *results_add(results, 0, 0, "plaquette") =
-        (loops.plaquette_spatial + loops.plaquette_temporal) / 2;
+    *results_add(results, 0, 0, "plaquette") = mean_plaquette(loops);
     *results_add(results, 0, 0, "plaquette_spatial") = loops.plaquette_spatial;
     *results_add(results, 0, 0, "plaquette_temporal") = loops.plaquette_temporal;
     *results_add(results, 0, 0, "rectangle") = loops.rectangle;

@@ -1,21 +1,13 @@
 // A run's output folder: its names, its lock and its log of events.
 #pragma once
 
+#include "app/storage/path.h"
 #include "physics/error.h"
 
-#include <limits.h>
 #include <stdint.h>
 
 #define CHECKPOINT_NAME "checkpoint.h5"
 #define PREVIOUS_CHECKPOINT_NAME "checkpoint.previous.h5"
-
-typedef struct {
-    char text[PATH_MAX];
-} Path;
-
-Path path_in(const char *folder, const char *name_format, ...)
-    __attribute__((format(printf, 2, 3)));
-bool path_exists(const char *path);
 
 // Of either generation, damaged or not.
 bool folder_has_checkpoint(const char *folder);

@@ -11,7 +11,7 @@ static void add(Results *columns, const char *group, const char *name, double va
 
 void columns_of_step(Results *columns, const StepRecord *step, bool tuning, double seconds) {
     const Loops *loops = &step->loops;
-    add(columns, "", "plaquette", (loops->plaquette_spatial + loops->plaquette_temporal) / 2);
+    add(columns, "", "plaquette", mean_plaquette(*loops));
     add(columns, "", "rectangle", loops->rectangle);
     add(columns, "", "polyakov_re", creal(loops->polyakov));
     add(columns, "", "polyakov_im", cimag(loops->polyakov));

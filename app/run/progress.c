@@ -37,7 +37,7 @@ void progress_show(Progress *progress, const RunSettings *run, int64_t trajector
         (seconds - progress->recent_seconds) / fmin((double)progress->trajectories, 30);
 
     double acceptance = 100 * (double)progress->accepted / (double)progress->trials;
-    double plaquette = (step->loops.plaquette_spatial + step->loops.plaquette_temporal) / 2;
+    double plaquette = mean_plaquette(step->loops);
     Phrase left = duration_phrase(progress->recent_seconds * (double)(last - trajectory));
     if (log_is_terminal()) {
         char bar[BAR_WIDTH + 1] = "";

@@ -2,6 +2,7 @@
 
 #include "app/output.h"
 #include "app/run/folder.h"
+#include "app/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -90,7 +91,7 @@ static bool is_fixed(const char *key, bool same_weight) {
         !strcmp(key, "run.start_trajectory"))
         return true;
     return !same_weight &&
-           (!strcmp(key, "lattice") || !strncmp(key, "gauge", 5) || !strncmp(key, "quarks", 6));
+           (!strcmp(key, "lattice") || starts_with(key, "gauge") || starts_with(key, "quarks"));
 }
 
 bool settings_reconcile(const RunFile *stored, RunFile *wanted, const char *folder, Error *error) {

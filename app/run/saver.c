@@ -1,6 +1,5 @@
 #include "app/run/saver.h"
 
-#include "app/device.h"
 #include "app/output.h"
 #include "app/run/folder.h"
 
@@ -55,18 +54,6 @@ void saver_free(Saver *saver) {
     free(saver);
 }
 
-static bool write_field(const Saver *saver, const char *path, const GaugeHeader *header,
-                        const char *previous, Error *error) {
-    GaugeWriter *writer =
-        gauge_create(path, header, (Overwrite){.replace = true, .previous = previous}, error);
-    if (!writer)
-        return false;
-    if (gauge_append(writer, saver->volume, saver->links, error))
-        return gauge_commit(writer, error);
-    gauge_abandon(writer);
-    return false;
-}
-
 // To single precision, which is all that some formats keep.
 static bool same_links(void *context, int64_t first, int64_t count, const Matrix *links,
                        Error *error) {
@@ -103,14 +90,15 @@ static bool keep_field(Saver *saver, Error *error) {
                      "%s did not hold this chain's field, and is now %s", path.text, kept.text);
     }
     return folder_create(path_in(saver->folder, "configs").text, error) &&
-           write_field(saver, path.text, header, NULL, error);
+           gauge_save(path.text, header, saver->links, (Overwrite){.replace = true}, error);
 }
 
 static void *save(void *context) {
     Saver *saver = context;
+    Path previous = path_in(saver->folder, PREVIOUS_CHECKPOINT_NAME);
     if (!saver->keep || keep_field(saver, &saver->error))
-        write_field(saver, path_in(saver->folder, CHECKPOINT_NAME).text, &saver->checkpoint,
-                    path_in(saver->folder, PREVIOUS_CHECKPOINT_NAME).text, &saver->error);
+        gauge_save(path_in(saver->folder, CHECKPOINT_NAME).text, &saver->checkpoint, saver->links,
+                   (Overwrite){.replace = true, .previous = previous.text}, &saver->error);
     for (int i = 0; i < CHECKPOINT_NOTES; i++)
         free((char *)saver->notes[i].text);
     saver->slowest = fmax(saver->slowest, seconds_now() - saver->began);
@@ -122,7 +110,7 @@ bool saver_start(Saver *saver, Backend *backend, const Checkpoint *checkpoint, b
                  Error *error) {
     saver->began = seconds_now();
     backend->read_links(backend, 0, saver->volume, saver->links);
-    if (!device_sound(backend, error))
+    if (!error_forward(error, &backend->error))
         return false;
     checkpoint_notes(checkpoint, saver->notes);
     saver->kept = saver->checkpoint = (GaugeHeader){.format = GAUGE_HDF5,
@@ -148,8 +136,7 @@ bool saver_wait(Saver *saver, Error *error) {
     if (saver->joinable)
         pthread_join(saver->thread, NULL);
     saver->joinable = false;
-    return saver->error.status == STATUS_OK ||
-           error_set(error, saver->error.status, "%s", saver->error.message);
+    return error_forward(error, &saver->error);
 }
 
 double saver_seconds(const Saver *saver) {

@@ -1,11 +1,12 @@
 #include "app/storage/atomic.h"
 
+#include "app/storage/path.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 bool write_failed(const char *path, Error *error) {
@@ -16,11 +17,6 @@ bool write_failed(const char *path, Error *error) {
 
 static bool refuse_existing(const char *path, Error *error) {
     return error_set(error, STATUS_BAD_INPUT, "%s already exists, and is left as it is", path);
-}
-
-static bool name_is_taken(const char *path) {
-    struct stat status;
-    return lstat(path, &status) == 0;
 }
 
 bool write_at(int descriptor, int64_t offset, const void *bytes, size_t size) {
@@ -47,7 +43,7 @@ bool sync_parent(const char *path) {
 
 bool atomic_begin(AtomicFile *file, const char *path, Overwrite overwrite, Error *error) {
     *file = (AtomicFile){.overwrite = overwrite, .descriptor = -1};
-    if (!overwrite.replace && name_is_taken(path))
+    if (!overwrite.replace && path_exists(path))
         return refuse_existing(path, error);
     if (strlen(path) + sizeof ".2147483647.partial" > PATH_MAX) {
         errno = ENAMETOOLONG;
@@ -78,7 +74,7 @@ bool atomic_write(AtomicFile *file, int64_t offset, const void *bytes, size_t si
 // A second name, so that the path is never without a file, where the file system has hard links.
 static bool keep_previous(const AtomicFile *file) {
     const char *previous = file->overwrite.previous;
-    if (!previous || !name_is_taken(file->path))
+    if (!previous || !path_exists(file->path))
         return true;
     unlink(previous);
     return link(file->path, previous) == 0 || rename(file->path, previous) == 0;
@@ -89,7 +85,7 @@ static bool take_name(const AtomicFile *file, Error *error) {
         // Unlike rename(), link() refuses a file that has appeared in the meantime.
         if (link(file->temporary, file->path) == 0)
             return unlink(file->temporary) == 0 || write_failed(file->path, error);
-        if (name_is_taken(file->path))
+        if (path_exists(file->path))
             return refuse_existing(file->path, error);
     }
     return (keep_previous(file) && rename(file->temporary, file->path) == 0) ||

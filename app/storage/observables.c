@@ -5,6 +5,7 @@
 #include "app/storage/input.h"
 #include "app/storage/journal.h"
 #include "app/storage/observables_file.h"
+#include "app/storage/path.h"
 #include "app/storage/series.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@
 static const double PUBLISHING_PAUSE = 50;
 
 typedef struct {
-    char file[PATH_MAX], journal[PATH_MAX];
+    Path file, journal;
 } Paths;
 
 struct ObservablesWriter {
@@ -32,9 +33,8 @@ struct ObservablesWriter {
     double next_publication;
 };
 
-static void find_paths(Paths *paths, const char *folder) {
-    snprintf(paths->file, PATH_MAX, "%s/observables.h5", folder);
-    snprintf(paths->journal, PATH_MAX, "%s/observables.journal", folder);
+static Paths paths_in(const char *folder) {
+    return (Paths){path_in(folder, "observables.h5"), path_in(folder, "observables.journal")};
 }
 
 static bool replay_file(Observables *observables, const InputFile *journal, Error *error) {
@@ -48,13 +48,12 @@ static bool replay_file(Observables *observables, const InputFile *journal, Erro
 }
 
 Observables *observables_read(const char *folder, Error *error) {
-    Paths paths;
-    find_paths(&paths, folder);
+    Paths paths = paths_in(folder);
     // The journal comes first: a writer removes it only once a newer HDF5 file has its rows.
     InputFile journal;
-    bool journalled = input_open(&journal, paths.journal, &(Error){0});
+    bool journalled = input_open(&journal, paths.journal.text, &(Error){0});
     Observables *observables = allocate(1, sizeof *observables);
-    if (!observables_file_read(paths.file, observables, error) ||
+    if (!observables_file_read(paths.file.text, observables, error) ||
         (journalled && !replay_file(observables, &journal, error))) {
         observables_free(observables);
         observables = NULL;
@@ -66,10 +65,10 @@ Observables *observables_read(const char *folder, Error *error) {
 // Replaces the HDF5 file, which makes the journal needless.
 static bool publish(ObservablesWriter *writer, Error *error) {
     double began = seconds_now();
-    if (!observables_file_write(writer->paths.file, writer->observables, error))
+    if (!observables_file_write(writer->paths.file.text, writer->observables, error))
         return false;
-    if (unlink(writer->paths.journal) != 0 && errno != ENOENT)
-        return write_failed(writer->paths.journal, error);
+    if (unlink(writer->paths.journal.text) != 0 && errno != ENOENT)
+        return write_failed(writer->paths.journal.text, error);
     if (writer->journal >= 0)
         close(writer->journal);
     writer->journal = -1;
@@ -142,9 +141,9 @@ ObservablesWriter *observables_open(const char *folder, RunLabel label, int64_t 
                                     Error *error) {
     ObservablesWriter *writer = allocate(1, sizeof *writer);
     writer->journal = -1;
-    find_paths(&writer->paths, folder);
+    writer->paths = paths_in(folder);
     writer->observables =
-        history_to_continue(folder, writer->paths.file, label.key, trajectory, error);
+        history_to_continue(folder, writer->paths.file.text, label.key, trajectory, error);
     if (writer->observables) {
         observables_truncate(writer->observables, trajectory);
         observables_set_label(writer->observables, label);
@@ -168,7 +167,7 @@ void observables_add_measurement(ObservablesWriter *writer, const char *name, Sh
 static bool write_record(ObservablesWriter *writer) {
     if (writer->journal < 0) {
         writer->journal =
-            open(writer->paths.journal, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+            open(writer->paths.journal.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
         writer->journal_size = 0;
         writer->journal_is_new = true;
         if (writer->journal < 0)
@@ -192,9 +191,9 @@ bool observables_append(ObservablesWriter *writer, const HistoryRow *row, Error 
     bool recorded = false;
     if (row->trajectory != last + 1)
         error_set(error, STATUS_FAULT, "%s: trajectory %" PRId64 " cannot follow %" PRId64,
-                  writer->paths.file, row->trajectory, last);
+                  writer->paths.file.text, row->trajectory, last);
     else
-        recorded = write_record(writer) || write_failed(writer->paths.journal, error);
+        recorded = write_record(writer) || write_failed(writer->paths.journal.text, error);
     if (recorded)
         journal_replay(observables, writer->record.data, writer->record.size);
     writer->record.size = 0;
@@ -205,8 +204,8 @@ bool observables_sync(ObservablesWriter *writer, Error *error) {
     if (writer->journal < 0)
         return true;
     if (fdatasync(writer->journal) != 0 ||
-        (writer->journal_is_new && !sync_parent(writer->paths.journal)))
-        return write_failed(writer->paths.journal, error);
+        (writer->journal_is_new && !sync_parent(writer->paths.journal.text)))
+        return write_failed(writer->paths.journal.text, error);
     writer->journal_is_new = false;
     return true;
 }

@@ -47,7 +47,7 @@ static void check_foresees_a_resume_and_its_refusal(void **state) {
 
 static void a_run_uses_no_more_device_memory_than_check_says(void **state) {
     (void)state;
-    need_gpu();
+    skip_without_gpu();
     write_small_run();
     json_int_t promised = device_bytes("");
     Finished finished = quarkiln("run run.yaml --device gpu --json --set run.trajectories=3 "

@@ -63,7 +63,7 @@ static void kills_at_any_time_on_the_reference(void **state) {
 
 static void kills_at_any_time_on_the_gpu(void **state) {
     (void)state;
-    need_gpu();
+    skip_without_gpu();
     kill_by_the_clock("gpu", long_tests() ? 20 : 1);
 }
 

@@ -49,19 +49,19 @@ static void a_failed_host_allocation(void **state) {
 
 static void a_failed_device_allocation(void **state) {
     (void)state;
-    need_gpu();
+    skip_without_gpu();
     strike("device_memory", "gpu", 1, 10, "memory");
 }
 
 static void a_lost_device(void **state) {
     (void)state;
-    need_gpu();
+    skip_without_gpu();
     strike("lost", "gpu", 1, 10, "lost");
 }
 
 static void a_faulty_driver_stops_the_run_before_it_starts(void **state) {
     (void)state;
-    need_gpu();
+    skip_without_gpu();
     write_small_run();
     Finished finished = run_with_fault("driver", 1, "run run.yaml --device gpu");
     assert_contains(assert_status(finished, 74).err, "gauge force");

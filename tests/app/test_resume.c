@@ -19,7 +19,7 @@ static void resuming_after_every_trajectory_gives_the_same_bits(void **state) {
 
 static void the_gpu_resumes_with_the_same_bits_in_a_moved_folder(void **state) {
     (void)state;
-    need_gpu();
+    skip_without_gpu();
     run_whole("gpu");
     Finished first = quarkiln("run run.yaml --device gpu --set run.trajectories=3");
     assert_contains(assert_status(first, 0).err, "Device memory used");
@@ -47,7 +47,7 @@ static json_int_t changed_at(const char *key) {
 
 static void a_checkpoint_moves_between_devices_on_the_record(void **state) {
     (void)state;
-    need_gpu();
+    skip_without_gpu();
     run_whole("cpu");
     assert_status(quarkiln(RUN_SMALL " --set run.trajectories=5"), 0);
     assert_null(change_of("device"));

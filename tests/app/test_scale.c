@@ -90,7 +90,7 @@ static void a_soak_of_the_reference_leaks_nothing(void **state) {
 
 static void a_soak_of_the_gpu_leaks_nothing(void **state) {
     (void)state;
-    need_gpu();
+    skip_without_gpu();
     soak("gpu", 20, long_tests() ? 10000 : 120);
 }
 

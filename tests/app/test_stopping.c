@@ -86,7 +86,7 @@ static void signals_from_outside_stop_the_reference(void **state) {
 
 static void signals_from_outside_stop_the_gpu(void **state) {
     (void)state;
-    need_gpu();
+    skip_without_gpu();
     send_signals("gpu", long_tests() ? 12 : 1);
 }
 

@@ -17,7 +17,7 @@ extern BackendKind BACKEND_KINDS[2];
 #define on_reference(test)                                                                         \
     { #test, test, NULL, close_backends, &BACKEND_KINDS[ON_REFERENCE] }
 
-// Otherwise returns the best device's index.
+// Skips the test unless there is a usable Vulkan device; returns the best one's index.
 int skip_without_gpu(void);
 
 // A back end with unit links, which lives until the test ends. The GPU is the best Vulkan device, a

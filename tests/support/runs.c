@@ -1,7 +1,6 @@
 #include "tests/support/runs.h"
 
 #include "app/run/folder.h"
-#include "gpu/gpu.h"
 
 #include <glob.h>
 #include <stdlib.h>
@@ -26,12 +25,6 @@ void write_small_run(void) {
 void run_whole(const char *device) {
     write_small_run();
     assert_status(quarkiln("run run.yaml --device %s --set run.output=whole", device), 0);
-}
-
-void need_gpu(void) {
-    GpuInfo gpus[MAX_GPUS];
-    if (gpu_best(gpus, gpu_list(gpus)) < 0)
-        skip();
 }
 
 static void require(bool succeeded, const Error *error) {

@@ -3,6 +3,7 @@
 
 #include "app/run/checkpoint.h"
 #include "app/storage/observables.h"
+#include "tests/support/backends.h"
 #include "tests/support/program.h"
 
 // Writes run.yaml: SMALL_RUN trajectories of two heavy flavours on 4^4 into "out", the first 4 of
@@ -16,9 +17,6 @@ enum { SMALL_RUN = 8 };
 
 // Writes it, and runs it unbroken into "whole".
 void run_whole(const char *device);
-
-// Skips the test unless there is a Vulkan device.
-void need_gpu(void);
 
 // The folder's newest checkpoint, which must be good. Valid until the next call.
 const Checkpoint *checkpoint_of(const char *folder);
