@@ -37,7 +37,7 @@ typedef enum {
 // One attempt at a trajectory.
 typedef struct {
     Loops before, after;
-    double kinetic_change;
+    double kinetic_change, gauge_change;
     bool forces_measured;
     Trial trial;
     Counters counters;
@@ -188,6 +188,8 @@ static void smooth_hot_links(const Chain *chain, int64_t trajectory) {
         dynamics_integrate(dynamics);
     }
     dynamics_free(dynamics);
+    note(chain, "the random links were first smoothed by %d trajectories without quarks or a test",
+         SMOOTHING_TRAJECTORIES);
 }
 
 static Outcome propose(Chain *chain, const ChainState *state, int64_t trajectory,
@@ -215,9 +217,9 @@ static Outcome propose(Chain *chain, const ChainState *state, int64_t trajectory
         proposal->after = backend->loops(backend, gauge.parallelogram != 0);
         proposal->kinetic_change =
             backend->kinetic_energy(backend, dynamics_momenta(dynamics)) - kinetic;
-        proposal->trial.delta_h = proposal->kinetic_change +
-                                  (gauge_energy(gauge, &proposal->after, &backend->lattice) -
-                                   gauge_energy(gauge, &start, &backend->lattice)) +
+        proposal->gauge_change = gauge_energy(gauge, &proposal->after, &backend->lattice) -
+                                 gauge_energy(gauge, &start, &backend->lattice);
+        proposal->trial.delta_h = proposal->kinetic_change + proposal->gauge_change +
                                   (dynamics_quark_energy(dynamics) - quarks);
     }
     dynamics_release(dynamics);
@@ -301,10 +303,13 @@ static bool is_due_to_flow(const Proposal *proposal) {
     return fabs(proposal->trial.delta_h) < fabs(proposal->kinetic_change) / 4;
 }
 
-// Equilibrium would give such a flow less than once in 10^8.
+// Equilibrium would give such a flow less than once in 10^8. It must show in the gauge action too,
+// which cannot move one way for ever. The pseudofermions are drawn anew each time, so with coarse
+// steps on a large lattice their action can feed the momenta without end.
 static bool is_relaxing(const Proposal *proposal, const Lattice *lattice) {
     double spread = sqrt(DIMENSIONS * GENERATORS * (double)lattice_volume(lattice));
-    return is_due_to_flow(proposal) && fabs(proposal->kinetic_change) > 6 * spread;
+    return is_due_to_flow(proposal) && fabs(proposal->kinetic_change) > 6 * spread &&
+           fabs(proposal->gauge_change) > 3 * spread;
 }
 
 // The start is left behind with the first proposal that passes the test while the field is not

@@ -119,33 +119,71 @@ static void a_cold_start_does_not_get_stuck(void **state) {
 static void a_hot_start_with_hisq_does_not_get_stuck(void **state) {
     Backend *backend = test_backend(state, SMALLEST_LATTICE);
     chain_hot_start(backend, 9);
-    ChainSettings settings = {simple_theory(5.6, 3, 0.05), md_unset(), .key = 9};
+    Notes notes = {0};
+    ChainSettings settings = {simple_theory(5.6, 3, 0.05), md_unset(), 9, 0, keep_note, &notes};
     settings.theory.smearing.kind = SMEARING_HISQ;
     Chain *chain = start_chain(backend, &settings, NULL);
     for (int trajectory = 1; trajectory <= 3; trajectory++)
         assert_near(step_chain(chain, trajectory).delta_h, 0, 2);
     assert_true(mean_plaquette(backend->loops(backend, false)) > 0.45);
+    assert_contains(notes.text, "smoothed");
     chain_free(chain);
 }
 
-static void (*exact_kick)(Backend *, Momenta *, GaugeAction, double, Precision);
+static Backend exact; // the operations that a test has replaced
 
 // Friction of the wrong sign: every trajectory gains a little energy.
 static void heating_kick(Backend *backend, Momenta *p, GaugeAction action, double step,
                          Precision precision) {
-    exact_kick(backend, p, action, step, precision);
+    exact.kick_gauge(backend, p, action, step, precision);
     backend->combine_momenta(backend, p, 1 + 0.002 * step, 0, NULL);
 }
 
 static void a_faulty_force_cannot_keep_skipping_the_test(void **state) {
     Backend *backend = test_backend(state, SMALLEST_LATTICE);
-    exact_kick = backend->kick_gauge;
+    exact = *backend;
     backend->kick_gauge = heating_kick;
     ChainSettings settings = {simple_theory(6, 0, 0), md_unset(), .key = 8};
     Chain *chain = start_chain(backend, &settings, NULL);
     for (int trajectory = 1; trajectory <= 25; trajectory++) {
         StepRecord record = step_chain(chain, trajectory);
         assert_true(trajectory <= 10 || record.rejected_in_a_row >= trajectory - 10);
+    }
+    chain_free(chain);
+}
+
+static bool moved;
+
+// At the end of every trajectory, the momenta seem to have gained 1000 and the quarks to have lost
+// 950 of it, as with steps that are far too coarse for a large lattice.
+static double gaining_kinetic_energy(Backend *backend, const Momenta *p) {
+    return exact.kinetic_energy(backend, p) + 1000 * moved;
+}
+
+static void noted_drift(Backend *backend, const Momenta *p, double step) {
+    exact.drift(backend, p, step);
+    moved = true;
+}
+
+static void losing_solve(Backend *backend, Solve *solves, int count, Precision precision) {
+    exact.solve(backend, solves, count, precision);
+    solves->form -= 950;
+    moved = false;
+}
+
+static void a_steady_flow_from_the_quarks_is_no_relaxation(void **state) {
+    Backend *backend = test_backend(state, SMALLEST_LATTICE);
+    chain_hot_start(backend, 10);
+    exact = *backend;
+    backend->kinetic_energy = gaining_kinetic_energy;
+    backend->drift = noted_drift;
+    backend->solve = losing_solve;
+    ChainSettings settings = {simple_theory(1, 2, 1), md_unset(), .key = 10};
+    Chain *chain = start_chain(backend, &settings, NULL);
+    for (int trajectory = 1; trajectory <= 15; trajectory++) {
+        StepRecord record = step_chain(chain, trajectory);
+        assert_near(record.delta_h, 50, 3);
+        assert_int_equal(record.accepted, trajectory <= 10);
     }
     chain_free(chain);
 }
@@ -183,6 +221,7 @@ int main(void) {
         on_reference(a_cold_start_does_not_get_stuck),
         on_reference(a_hot_start_with_hisq_does_not_get_stuck),
         on_reference(a_faulty_force_cannot_keep_skipping_the_test),
+        on_reference(a_steady_flow_from_the_quarks_is_no_relaxation),
         on_reference(without_thermalisation_a_given_field_always_meets_the_test),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
