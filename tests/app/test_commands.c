@@ -45,6 +45,25 @@ static void check_foresees_a_resume_and_its_refusal(void **state) {
     assert_contains(quarkiln("check run.yaml --set gauge.beta=6").err, "gauge.beta changed");
 }
 
+static void oversized_run_files_are_refused_within_caps(void **state) {
+    (void)state;
+#ifdef __SANITIZE_ADDRESS__
+    skip(); // its shadow memory passes any cap
+#endif
+    static const char *const cases[][2] = {
+        {"yes '# more'", "limit of 1048576 bytes"},
+        {"yes '[' | head -c 1000000", "nested deeper"},
+        {"echo 'a0: &a0 [x]'; for i in $(seq 40); do "
+         "echo \"a$i: &a$i [*a$((i - 1)), *a$((i - 1)), *a$((i - 1))]\"; done",
+         "aliases expanded"},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        Finished finished =
+            shell("ulimit -t 2; ulimit -d 100000; (%s) | quarkiln check /dev/stdin", cases[i][0]);
+        assert_contains(assert_status(finished, 2).err, cases[i][1]);
+    }
+}
+
 static void a_run_uses_no_more_device_memory_than_check_says(void **state) {
     (void)state;
     skip_without_gpu();
@@ -98,6 +117,7 @@ int main(void) {
         scratch_test(the_command_line_explains_itself),
         scratch_test(check_spells_out_a_run_and_touches_nothing),
         scratch_test(check_foresees_a_resume_and_its_refusal),
+        scratch_test(oversized_run_files_are_refused_within_caps),
         scratch_test(a_run_uses_no_more_device_memory_than_check_says),
         scratch_test(measure_reports_each_file),
     };
