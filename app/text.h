@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <string.h>
+#include <strings.h>
 
 // What follows `prefix` in the text; NULL if the text starts otherwise.
 static inline const char *after_prefix(const char *text, const char *prefix) {
@@ -11,4 +12,10 @@ static inline const char *after_prefix(const char *text, const char *prefix) {
 
 static inline bool starts_with(const char *text, const char *prefix) {
     return after_prefix(text, prefix) != NULL;
+}
+
+// In any letter case.
+static inline bool has_suffix(const char *text, const char *suffix) {
+    size_t length = strlen(text), tail = strlen(suffix);
+    return length >= tail && strcasecmp(text + length - tail, suffix) == 0;
 }

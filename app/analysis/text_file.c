@@ -1,13 +1,8 @@
 #include "app/analysis/text_file.h"
 
-#include <string.h>
-#include <strings.h>
-#include <unistd.h>
+#include "app/text.h"
 
-bool has_suffix(const char *path, const char *suffix) {
-    size_t length = strlen(path), tail = strlen(suffix);
-    return length >= tail && strcasecmp(path + length - tail, suffix) == 0;
-}
+#include <unistd.h>
 
 static bool fail(TextFile *text, Error *error) {
     write_failed(text->file.path, error);

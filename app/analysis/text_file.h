@@ -13,5 +13,3 @@ typedef struct {
 bool text_file_open(TextFile *text, const char *path, Error *error);
 // Reports any write that failed since.
 bool text_file_close(TextFile *text, Error *error);
-
-bool has_suffix(const char *path, const char *suffix); // in any letter case

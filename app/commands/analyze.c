@@ -2,6 +2,7 @@
 #include "app/analysis/summary.h"
 #include "app/analysis/text_file.h"
 #include "app/command.h"
+#include "app/text.h"
 
 #include <math.h>
 #include <stdlib.h>

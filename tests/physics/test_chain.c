@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 // The mean plaquette, once <exp(-dH)> = 1 has been checked.
 static Estimate sample(Backend *backend, const ChainSettings *settings, int count) {
@@ -107,7 +106,7 @@ static void a_cold_start_does_not_get_stuck(void **state) {
     Chain *chain = start_chain(backend, &settings, NULL);
     StepRecord record = step_chain(chain, 1);
     assert_true(record.delta_h > 20 && record.accepted && record.forced);
-    assert_non_null(strstr(notes.text, "far from equilibrium"));
+    assert_contains(notes.text, "far from equilibrium");
     for (int trajectory = 2; trajectory <= 40; trajectory++) {
         record = step_chain(chain, trajectory);
         assert_false(record.forced && trajectory > 20);
@@ -206,8 +205,8 @@ static void without_thermalisation_a_given_field_always_meets_the_test(void **st
                     0);
     }
     assert_true(links_equal(backend, start));
-    assert_non_null(strstr(notes.text, "stuck"));
-    assert_non_null(strstr(notes.text, "md.steps"));
+    assert_contains(notes.text, "stuck");
+    assert_contains(notes.text, "md.steps");
     chain_free(chain);
     free(start);
 }

@@ -104,7 +104,7 @@ static void one_failure_is_redone_with_the_same_result(void **state) {
         StepRecord record = step_chain(chain, 1);
         assert_true(record.accepted && record.redos == 1 && record.delta_h == clean.delta_h);
         assert_true(links_equal(backend, expected));
-        assert_non_null(strstr(notes.text, "redone"));
+        assert_contains(notes.text, "redone");
         chain_free(chain);
     }
     free(expected);
@@ -120,7 +120,7 @@ static void assert_step_fails(Backend *backend, Chain *chain, Status status, con
     interrupt_set(false);
     backend->error = (Error){0};
     assert_int_equal(error.status, status);
-    assert_non_null(strstr(error.message, words));
+    assert_contains(error.message, words);
     assert_true(status == STATUS_FAULT || links_equal(backend, start));
     chain_save(chain, &after);
     assert_true(states_equal(&before, &after));
@@ -162,7 +162,7 @@ static void a_spectrum_beyond_the_bound_widens_it_for_good(void **state) {
     Chain *chain = fresh_chain(backend, &settings, FAILURES, 0);
     StepRecord record = step_chain(chain, 1);
     assert_true(record.redos == 1 && record.plan_changed && fabs(record.delta_h) < 1);
-    assert_non_null(strstr(notes.text, "md.spectrum_bound = 8"));
+    assert_contains(notes.text, "md.spectrum_bound = 8");
     Results saved = {0};
     chain_save(chain, &saved);
     chain_free(chain);

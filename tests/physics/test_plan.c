@@ -5,7 +5,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static int next_below(Noise *stream, int bound) {
     return (int)(bound * next_uniform(stream));
@@ -191,7 +190,7 @@ static void assert_refused(MdSettings *md, const char *words) {
     Error error = {0};
     assert_false(md_check(md, &theory, &error));
     assert_int_equal(error.status, STATUS_BAD_INPUT);
-    assert_non_null(strstr(error.message, words));
+    assert_contains(error.message, words);
     *md = md_unset();
 }
 

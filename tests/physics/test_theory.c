@@ -1,7 +1,6 @@
 #include "tests/support/chains.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static Theory milc_theory(void) {
     return (Theory){.gauge = GAUGE_ONE_LOOP,
@@ -36,7 +35,7 @@ static void assert_refused(const Theory *theory, const char *words) {
     Error error = {0};
     assert_false(theory_check(theory, &error));
     assert_int_equal(error.status, STATUS_BAD_INPUT);
-    assert_non_null(strstr(error.message, words));
+    assert_contains(error.message, words);
 }
 
 static void mistakes_are_named(void **state) {
@@ -68,7 +67,7 @@ static void the_description_holds_every_number(void **state) {
     const char *const expected[] = {"10/g^2 = 5.8", "u0 = 0.85535", "-0.14419", "(2/4) for light",
                                     "m = 0.15",     "-0.33076",     "exp(0.125"};
     for (int i = 0; i < COUNT_OF(expected); i++)
-        assert_non_null(strstr(text, expected[i]));
+        assert_contains(text, expected[i]);
     free(text);
 }
 

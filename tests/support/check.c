@@ -1,6 +1,8 @@
 #include "tests/support/check.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 void check_near(double actual, double expected, double tolerance, const char *expression,
                 const char *file, int line) {
@@ -18,4 +20,12 @@ void assert_independent(const double *a, const double *b, int count) {
     }
     assert_near(product, 0, 5 * sqrt(count));
     assert_near(squares, 0, 5 * sqrt(count));
+}
+
+void check_contains(const char *text, const char *part, const char *file, int line) {
+    if (strstr(text, part))
+        return;
+    fprintf(stderr, "%s\n", text);
+    print_error("'%s' is not in that text\n", part);
+    _fail(file, line);
 }

@@ -1,4 +1,4 @@
-// cmocka, with the headers that it needs first, and assertions on real numbers.
+// cmocka, with the headers that it needs first, and assertions on real numbers and texts.
 #pragma once
 
 #include <setjmp.h>
@@ -14,6 +14,10 @@
 
 void check_near(double actual, double expected, double tolerance, const char *expression,
                 const char *file, int line);
+
+#define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
+
+void check_contains(const char *text, const char *part, const char *file, int line);
 
 // Fails if two series of unit Gaussians, or their squares, are correlated by 5 standard deviations.
 void assert_independent(const double *a, const double *b, int count);

@@ -126,11 +126,3 @@ Finished check_status(Finished finished, int expected, const char *file, int lin
     }
     return finished;
 }
-
-void check_contains(const char *text, const char *part, const char *file, int line) {
-    if (strstr(text, part))
-        return;
-    fprintf(stderr, "%s\n", text);
-    print_error("'%s' is not in that text\n", part);
-    _fail(file, line);
-}

@@ -41,7 +41,6 @@ Finished shell_wait(Process process);
 
 // Fails, showing what was printed, unless the status is as expected. Returns its argument.
 #define assert_status(finished, expected) check_status(finished, expected, __FILE__, __LINE__)
-#define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
 
 // Standard output as one JSON document, for json_decref().
 json_t *parse_output(Finished finished);
@@ -50,4 +49,3 @@ json_t *parse_output(Finished finished);
 bool long_tests(void);
 
 Finished check_status(Finished finished, int expected, const char *file, int line);
-void check_contains(const char *text, const char *part, const char *file, int line);
