@@ -1,6 +1,7 @@
 #include "physics/chain.h"
 
 #include "physics/chain_state.h"
+#include "physics/counts.h"
 #include "physics/interrupt.h"
 
 #include <math.h>
@@ -79,6 +80,15 @@ static bool first_state(const ChainSettings *settings, const Results *saved, con
     return true;
 }
 
+bool chain_first_plan(const ChainSettings *settings, const Results *saved, const Lattice *lattice,
+                      MdSettings *plan, Error *error) {
+    ChainState state;
+    if (!first_state(settings, saved, lattice, &state, error))
+        return false;
+    *plan = state.plan;
+    return true;
+}
+
 Workload chain_workload(const ChainSettings *settings, const Results *saved,
                         const Lattice *lattice) {
     ChainState state;
@@ -96,7 +106,7 @@ Workload chain_workload(const ChainSettings *settings, const Results *saved,
         }
         dynamics_workload(&settings->theory, &widest, lattice, &workload);
         int most = planner_most_pseudofermions(&settings->md, &settings->theory);
-        workload.quark_fields = (int)fmax(workload.quark_fields, dynamics_quark_fields(most));
+        raise_to(&workload.quark_fields, dynamics_quark_fields(most));
     }
     return workload;
 }

@@ -49,7 +49,10 @@ uint64_t chain_key(uint64_t seed, uint64_t stream, const Theory *theory, const L
 // Replaces the links, which must be unit matrices, by random ones.
 void chain_hot_start(Backend *backend, uint64_t key);
 
-// What a chain may ask of its back end, whatever the tuner chooses. `saved` is `state` below.
+// Without a back end: the plan with which a chain would begin, and the most that it may ask of a
+// back end, whatever the tuner chooses. `saved` is `state` below.
+bool chain_first_plan(const ChainSettings *settings, const Results *saved, const Lattice *lattice,
+                      MdSettings *plan, Error *error);
 Workload chain_workload(const ChainSettings *settings, const Results *saved,
                         const Lattice *lattice);
 

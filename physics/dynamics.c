@@ -1,6 +1,7 @@
 #include "physics/dynamics.h"
 
 #include "physics/clock.h"
+#include "physics/counts.h"
 #include "physics/integrator.h"
 #include "physics/interrupt.h"
 #include "physics/terms.h"
@@ -99,19 +100,13 @@ void dynamics_free(Dynamics *d) {
     free(d);
 }
 
-static void raise_to(int *count, int least) {
-    if (*count < least)
-        *count = least;
-}
-
 // The estimate may be one short, and the spectrum's bound may grow.
 static int pole_allowance(const PowerFunction *function, double error) {
-    return function->power == -1 ? 1
-                                 : (int)fmin(MAX_POLES, remez_pole_estimate(function, error) + 1);
+    return function->power == -1 ? 1 : smaller(MAX_POLES, remez_pole_estimate(function, error) + 1);
 }
 
 int dynamics_quark_fields(int pseudofermions) {
-    return pseudofermions + (int)fmin(pseudofermions, HEAT_BATH_BATCH);
+    return pseudofermions + smaller(pseudofermions, HEAT_BATH_BATCH);
 }
 
 void dynamics_workload(const Theory *theory, const MdSettings *plan, const Lattice *lattice,
@@ -239,7 +234,7 @@ double dynamics_refresh(Dynamics *d, uint64_t key, uint32_t trajectory) {
     double action = 0;
     for (int first = 0; first < d->pseudofermion_count; first += HEAT_BATH_BATCH)
         action +=
-            heat_bath(d, first, (int)fmin(HEAT_BATH_BATCH, d->pseudofermion_count - first), noise);
+            heat_bath(d, first, smaller(HEAT_BATH_BATCH, d->pseudofermion_count - first), noise);
     noise.purpose = PURPOSE_MOMENTA;
     d->momenta = d->backend->new_momenta(d->backend);
     d->backend->draw_momenta(d->backend, d->momenta, noise);

@@ -79,7 +79,8 @@ static int lightest_flavour(const Theory *theory) {
     return lightest;
 }
 
-int survey_masses(const Theory *theory, double masses[MAX_PROBES]) {
+// Returns how many.
+static int survey_masses(const Theory *theory, double masses[MAX_PROBES]) {
     if (!theory->flavour_count)
         return 0;
     masses[0] = theory->flavours[lightest_flavour(theory)].mass;

@@ -6,7 +6,7 @@
 
 enum { MAX_PROBES = 12, SPECTRUM_BINS = 20, FREQUENCY_BINS = 28 };
 
-// Plain numbers, each positive. The lists have one entry for each mass of survey_masses().
+// Plain numbers, each positive. The lists have one entry for each of a Model's masses.
 typedef struct {
     double gauge_force;                 // its rms size, squared
     double low_modes[MAX_PROBES];       // the mean of m^2 / (A + m^2) over the spectrum
@@ -14,9 +14,6 @@ typedef struct {
     double force_strengths[MAX_PROBES]; // a term's squared force over that of the bare model
     double force_speeds[MAX_PROBES];    // the same for its squared relative rate of change
 } Survey;
-
-// From the lightest quark's mass up to the spectrum's end; returns how many.
-int survey_masses(const Theory *theory, double masses[MAX_PROBES]);
 
 // Typical values, for want of measurements.
 Survey survey_prior(const Theory *theory, const Lattice *lattice);
@@ -30,7 +27,7 @@ typedef struct {
     const Lattice *lattice;
     Survey survey;
     int mass_count;
-    double masses[MAX_PROBES];
+    double masses[MAX_PROBES]; // from the lightest quark's up to the spectrum's end
     double eigenvalues[SPECTRUM_BINS], shares[SPECTRUM_BINS]; // of A, rising; the shares add to 1
 } Model;
 

@@ -5,15 +5,6 @@
 
 enum { DEFAULT_MAX_ITERATIONS = 100000 };
 
-static int smaller(int a, int b) {
-    return a < b ? a : b;
-}
-
-static void raise_to(int *count, int needed) {
-    if (*count < needed)
-        *count = needed;
-}
-
 static int smallest_spatial_extent(const Lattice *lattice) {
     return smaller(lattice->extent[0], smaller(lattice->extent[1], lattice->extent[2]));
 }
@@ -72,16 +63,11 @@ bool measure_check(const MeasureSettings *s, const Theory *theory, const Lattice
              side_check("max_t", s->wilson_loops.max_t, lattice->extent[TIME], error)));
 }
 
-static int trace_batch(const TraceSettings *settings) {
-    return settings->vectors == VECTORS_EXACT ? TRACE_BATCH
-                                              : smaller(settings->vectors, TRACE_BATCH);
-}
-
 void measure_workload(const MeasureSettings *s, const Theory *theory, Workload *workload) {
     if (s->condensate.every)
-        raise_to(&workload->quark_fields, trace_batch(&s->condensate));
+        raise_to(&workload->quark_fields, trace_batch(s->condensate.vectors));
     if (s->number_density.every)
-        raise_to(&workload->quark_fields, 2 * trace_batch(&s->number_density) + 2);
+        raise_to(&workload->quark_fields, 2 * trace_batch(s->number_density.vectors) + 2);
     if (s->mesons.every) {
         int masses = smaller(theory->flavour_count, MESON_MASSES);
         raise_to(&workload->quark_fields, COLOURS * (1 + masses) + 1);

@@ -1,5 +1,6 @@
 #include "physics/planner.h"
 
+#include "physics/counts.h"
 #include "physics/integrator.h"
 
 #include <math.h>
@@ -300,13 +301,13 @@ static void level_counts(const MdSettings *user, const Theory *theory, int *fewe
     bool quarks = theory->flavour_count > 0;
     int named = 0;
     for (int t = 0; quarks && t < user->term_levels_count; t++)
-        named = (int)fmax(named, user->term_levels[t]);
+        raise_to(&named, user->term_levels[t]);
     if (user->level_count != MD_UNSET) {
         *fewest = *most = user->level_count;
     } else if (user->gauge_level != MD_UNSET) {
         *fewest = *most = (int)fmax(named, user->gauge_level);
     } else if (user->term_levels_count != MD_UNSET || user->steps != MD_UNSET || !quarks) {
-        *fewest = *most = (int)fmin(MAX_INNER_LEVELS, named + quarks);
+        *fewest = *most = smaller(MAX_INNER_LEVELS, named + quarks);
     } else {
         *fewest = 0;
         *most = 3;

@@ -72,7 +72,7 @@ bool theory_check(const Theory *theory, Error *error) {
     return true;
 }
 
-double theory_total_count(const Theory *theory) {
+static double total_count(const Theory *theory) {
     double total = 0;
     for (int f = 0; f < theory->flavour_count; f++)
         total += theory->flavours[f].count;
@@ -95,7 +95,7 @@ GaugeAction theory_gauge_action(const Theory *theory) {
     case GAUGE_DBW2:
         return normalised_action(beta, -1.4088);
     case GAUGE_ONE_LOOP: {
-        double nf = theory_total_count(theory), log_u0 = log(theory->u0);
+        double nf = total_count(theory), log_u0 = log(theory->u0);
         double scale = beta / (theory->u0 * theory->u0);
         return (GaugeAction){.plaquette = beta,
                              .rectangle = -scale * (1 - (0.6264 - 1.1746 * nf) * log_u0) / 20,
@@ -133,7 +133,7 @@ static void describe_gauge(const Theory *theory, FILE *out) {
     fprintf(out, "Gauge action: %s, beta = %d/g^2 = %.15g", titles[theory->gauge], ten ? 10 : 6,
             theory->beta);
     if (theory->gauge == GAUGE_ONE_LOOP)
-        fprintf(out, ", u0 = %.15g, nf = %.15g", theory->u0, theory_total_count(theory));
+        fprintf(out, ", u0 = %.15g, nf = %.15g", theory->u0, total_count(theory));
     fprintf(out, "\n  S_g = V [6 * %.12g (1 - P)", action.plaquette);
     if (action.rectangle != 0)
         fprintf(out, " + 12 * %.12g (1 - R)", action.rectangle);

@@ -43,9 +43,6 @@ GaugeAction theory_gauge_action(const Theory *theory);
 // With the Naik epsilon resolved and no force filter.
 Dirac theory_dirac(const Theory *theory, int flavour);
 
-// The sum of the counts.
-double theory_total_count(const Theory *theory);
-
 // Spells out the whole action in formulas and numbers, as lines of plain text.
 void theory_describe(const Theory *theory, FILE *out);
 

@@ -228,6 +228,11 @@ static bool obeys(double value, double setting) {
     return setting == MD_UNSET || value == setting;
 }
 
+// For one of `count` terms, and a list that is unset, has one value for all, or one for each.
+static bool list_obeys(int value, int term, int count, const int *list, int length) {
+    return length <= 0 || (length == 1 ? value == list[0] : length == count && value == list[term]);
+}
+
 static bool layout_obeys(const MdSettings *plan, const MdSettings *settings, const Theory *theory) {
     bool same = obeys(plan->integrator, settings->integrator) &&
                 obeys(plan->gauge_level, settings->gauge_level) &&
@@ -240,14 +245,11 @@ static bool layout_obeys(const MdSettings *plan, const MdSettings *settings, con
         same = plan->hasenbusch[i] == settings->hasenbusch[i];
     Term terms[MAX_TERMS];
     int count = terms_of(theory, plan, terms);
-    int lengths[] = {settings->pseudofermions_count, settings->term_levels_count};
-    const int *lists[] = {settings->pseudofermions, settings->term_levels};
-    for (int list = 0; list < 2; list++) {
-        same = same && (lengths[list] <= 1 || lengths[list] == count);
-        for (int t = 0; same && lengths[list] > 0 && t < count; t++)
-            same = lists[list][lengths[list] > 1 ? t : 0] ==
-                   (list ? terms[t].level : terms[t].pseudofermions);
-    }
+    for (int t = 0; same && t < count; t++)
+        same = list_obeys(terms[t].pseudofermions, t, count, settings->pseudofermions,
+                          settings->pseudofermions_count) &&
+               list_obeys(terms[t].level, t, count, settings->term_levels,
+                          settings->term_levels_count);
     return same;
 }
 

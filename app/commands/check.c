@@ -3,7 +3,6 @@
 #include "app/run/provenance.h"
 #include "app/run/run.h"
 #include "app/start.h"
-#include "physics/chain_state.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -26,13 +25,12 @@ static void look_at_files(Findings *found) {
     const char *folder = found->file.run.output;
     Error problem = {0};
     if (folder[0] && folder_has_checkpoint(folder)) {
-        ChainState state;
+        ChainSettings settings = run_chain_settings(&file);
         found->resumes = checkpoint_read(path_in(folder, CHECKPOINT_NAME).text, false,
                                          &found->checkpoint, &problem) &&
                          settings_reconcile(&found->checkpoint.file, &file, folder, &problem) &&
-                         chain_state_load(&found->checkpoint.chain, &file.theory, &state, &problem);
-        if (found->resumes && md_equal(&state.settings, &file.md))
-            found->plan = state.plan;
+                         chain_first_plan(&settings, &found->checkpoint.chain, &file.lattice,
+                                          &found->plan, &problem);
     } else if (start_check(&file.run.start, &file.lattice, &problem) && folder[0]) {
         folder_check_unused(folder, &problem);
     }

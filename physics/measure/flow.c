@@ -63,8 +63,8 @@ bool flow_check(const FlowSettings *s, Error *error) {
 
 void flow_workload(const FlowSettings *s, Workload *workload) {
     int adaptive = s->tolerance > 0;
-    workload->saved_links = (int)fmax(workload->saved_links, 1 + adaptive);
-    workload->momenta = (int)fmax(workload->momenta, 1 + adaptive + (s->action == FLOW_ZEUTHEN));
+    raise_to(&workload->saved_links, 1 + adaptive);
+    raise_to(&workload->momenta, 1 + adaptive + (s->action == FLOW_ZEUTHEN));
 }
 
 typedef struct {

@@ -68,7 +68,7 @@ static void fill_sources(Mesons *mesons) {
 static double solver_tolerance(const Mesons *mesons, double mass) {
     int extent = 0;
     for (int a = 0; a < mesons->axis_count; a++)
-        extent = (int)fmax(extent, mesons->m->backend->lattice.extent[mesons->axes[a]]);
+        raise_to(&extent, mesons->m->backend->lattice.extent[mesons->axes[a]]);
     double decay = 1.25 * fmax(asinh(sqrt(mass)), asinh(mass));
     return fmax(1e-11 * exp(-decay * extent / 2), 1e-60);
 }

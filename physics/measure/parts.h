@@ -1,6 +1,7 @@
 // The single measurements behind measure().
 #pragma once
 
+#include "physics/counts.h"
 #include "physics/measure.h"
 
 typedef struct {
@@ -18,7 +19,7 @@ bool measuring_alive(const Measuring *m);
 // Runs the solves at full precision. False unless all converged; `what` names them in the message.
 bool measuring_solve(const Measuring *m, Solve *solves, int count, const char *what);
 
-enum { TRACE_BATCH = 8 }; // sources solved together
+int trace_batch(int vectors); // sources solved together
 bool measure_condensate(const Measuring *m, int vectors);
 bool measure_number_density(const Measuring *m, int vectors);
 

@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+enum { TRACE_BATCH = 8 };
+
 typedef enum { CONDENSATE, NUMBER_DENSITY } TraceKind;
 
 static const char *const NAMES[] = {"condensate", "number_density"};
@@ -100,11 +102,15 @@ static bool trace_flavour(const Trace *trace, int f) {
     return true;
 }
 
+int trace_batch(int vectors) {
+    return vectors == VECTORS_EXACT ? TRACE_BATCH : smaller(vectors, TRACE_BATCH);
+}
+
 static bool measure_trace(const Measuring *m, TraceKind kind, int vectors) {
     Backend *backend = m->backend;
     Trace trace = {.m = m, .kind = kind, .exact = vectors == VECTORS_EXACT};
     trace.samples = trace.exact ? (int)even_dimension(backend) : vectors;
-    trace.batch = trace.samples < TRACE_BATCH ? trace.samples : TRACE_BATCH;
+    trace.batch = trace_batch(vectors);
     for (int i = 0; i < trace.batch; i++) {
         trace.sources[i] = backend->new_quark(backend, EVEN);
         if (kind == NUMBER_DENSITY)

@@ -82,6 +82,18 @@ static void the_printed_tuning_can_be_pinned(void **state) {
     json_decref(pinned);
 }
 
+static void check_foresees_the_plan_after_a_change_of_md(void **state) {
+    (void)state;
+#define CHANGED " --set md.length=0.5 --set run.thermalisation=20 --json"
+    write_small_run();
+    assert_status(quarkiln(RUN_SMALL " --set run.thermalisation=20 --set run.trajectories=20"), 0);
+    json_t *foreseen = parse_output(quarkiln("check run.yaml" CHANGED));
+    json_t *summary = parse_output(quarkiln(RUN_SMALL " --set run.trajectories=21" CHANGED));
+    assert_true(json_equal(json_object_get(foreseen, "md"), json_object_get(summary, "md")));
+    json_decref(foreseen);
+    json_decref(summary);
+}
+
 static double first_plaquette(const char *folder) {
     Observables *observables = observables_of(folder);
     double plaquette = observables_column(observables, "plaquette")->values[0];
@@ -179,6 +191,7 @@ int main(void) {
         scratch_test(measuring_and_saving_do_not_change_the_chain),
         scratch_test(a_drawn_seed_is_recorded_and_repeats_the_run),
         scratch_test(the_printed_tuning_can_be_pinned),
+        scratch_test(check_foresees_the_plan_after_a_change_of_md),
         scratch_test(fields_are_kept_in_each_format_and_start_runs),
         scratch_test(an_imported_ensemble_keeps_its_numbers_and_gets_new_noise),
         scratch_test(bad_input_touches_nothing),
