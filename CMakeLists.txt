@@ -32,6 +32,7 @@ quarkiln_layer(gpu physics Vulkan::Vulkan)
 quarkiln_embed_shaders(gpu)
 quarkiln_layer(config physics PkgConfig::YAML PkgConfig::JANSSON)
 quarkiln_layer(app config gpu validation hdf5::hdf5 LibXml2::LibXml2 PkgConfig::DEFLATE ZLIB::ZLIB Threads::Threads)
+include(cmake/Mpi.cmake)
 include(cmake/Report.cmake)
 
 add_executable(quarkiln app/main.c)

@@ -1,4 +1,5 @@
 #include "app/command.h"
+#include "app/ranks/team.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -44,6 +45,15 @@ static void dispatch(int argc, char **argv, Error *error) {
     free(arguments.overrides);
 }
 
+static void follow(int argc, char **argv, Error *error) {
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+        print_help(stdout);
+    else if (strcmp(argv[1], "--version") == 0)
+        puts("quarkiln " QUARKILN_VERSION);
+    else
+        dispatch(argc - 1, argv + 1, error);
+}
+
 int main(int argc, char **argv) {
     if (argc < 2) {
         print_help(stderr);
@@ -51,16 +61,13 @@ int main(int argc, char **argv) {
     }
     signal(SIGXFSZ, SIG_IGN); // a file-size limit then fails the write, which is reported
     Error error = {0};
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
-        print_help(stdout);
-    else if (strcmp(argv[1], "--version") == 0)
-        puts("quarkiln " QUARKILN_VERSION);
-    else
-        dispatch(argc - 1, argv + 1, &error);
+    if (team_gather(&error))
+        follow(argc, argv, &error);
 
     if (fflush(stdout) != 0 || ferror(stdout))
         error_set(&error, STATUS_FAULT, "cannot write to standard output: %s", strerror(errno));
     if (error.status != STATUS_OK)
         fprintf(stderr, "quarkiln: %s\n", error.message);
+    team_dismiss(error.status);
     return (int)error.status;
 }

@@ -24,5 +24,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mesa-vulkan-drivers | vulkan-icd")
+if(QUARKILN_MPI_LIBRARY MATCHES "^libmpi\\.so") # loaded on demand, so that no tool finds the need
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", openmpi-bin")
+endif()
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, python3-h5py")
 include(CPack)

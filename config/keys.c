@@ -209,6 +209,8 @@ static const Key device_keys[] = {
     {"shared_memory_sums", KEY_FLAG, AT(DeviceSettings, shared_memory_sums),
      .help = "Sums without subgroup operations."},
     {"profile", KEY_FLAG, AT(DeviceSettings, profile), .help = "Times every kernel."},
+    {"grid", INT(1, 1e4), AT(DeviceSettings, grid), FOUR_INTS,
+     .help = "The MPI ranks along x, y, z, t. Left out, the split with the least surface."},
     {0},
 };
 

@@ -23,7 +23,8 @@ static json_t *item_json(const Key *key, const char *place) {
 static json_t *list_json(const Key *key, const char *base) {
     ListShape shape = key->list;
     int count = shape.fewest == shape.most ? shape.most : *(const int *)(base + shape.count_offset);
-    if (count == KEY_WORD_VALUE)
+    bool left_out = shape.fewest == shape.most && *(const int *)(base + key->offset) < key->min;
+    if (count == KEY_WORD_VALUE || left_out)
         return NULL;
     json_t *list = json_array();
     for (int i = 0; i < count; i++)

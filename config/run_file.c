@@ -166,8 +166,8 @@ static bool check_volume(const Lattice *lattice, Error *error) {
     double sites = 1;
     for (int mu = 0; mu < DIMENSIONS; mu++)
         sites *= lattice->extent[mu];
-    return sites < 0x1p31 || error_set(error, STATUS_BAD_INPUT,
-                                       "lattice: %.3g sites fit in no device's memory", sites);
+    return sites <= 0x1p36 || error_set(error, STATUS_BAD_INPUT,
+                                        "lattice: %.3g sites fit in no machine's memory", sites);
 }
 
 static bool check_rules(const RunFile *file, Error *error) {

@@ -1,6 +1,8 @@
 // The parts of a run file that concern the program and not the physics.
 #pragma once
 
+#include "physics/ranks.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -42,4 +44,5 @@ typedef struct {
     int64_t memory_limit, largest_allocation; // bytes
     bool shared_memory_sums;
     bool profile;
+    Grid grid;
 } DeviceSettings;

@@ -1,4 +1,5 @@
 #include "app/output.h"
+#include "app/ranks/split.h"
 #include "app/run/folder.h"
 #include "app/run/provenance.h"
 #include "app/run/run.h"
@@ -7,6 +8,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_RANKS = 1000000 };
 
 typedef struct {
     RunFile file;
@@ -38,11 +41,27 @@ static void look_at_files(Findings *found) {
         log_line("warning: %s", problem.message);
 }
 
-static bool look_at_device(Findings *found, const char *choice, Error *error) {
+// A run for many GPUs can be checked without a launcher.
+static bool count_ranks(Device *device, const char *option, Error *error) {
+    char *end = "";
+    int64_t ranks = option              ? strtoll(option, &end, 10)
+                    : device->ranks > 1 ? device->ranks
+                                        : grid_ranks(device->wanted_grid);
+    device->ranks = (int)ranks;
+    return (!*end && ranks >= 1 && ranks <= MOST_RANKS) ||
+           error_set(error, STATUS_BAD_INPUT, "%s: there can be 1 to %d ranks",
+                     option ? "--ranks" : "device.grid", MOST_RANKS);
+}
+
+static bool look_at_device(Findings *found, const Arguments *arguments, Error *error) {
+    const char *choice = arguments->device;
     if (!device_choose(choice, &found->file.device, &found->device, error))
         return false;
     // On a login node without a GPU, the figure that matters is still the GPU's.
     found->for_gpu = strcmp(choice, "cpu") != 0;
+    if (found->for_gpu && (!count_ranks(&found->device, option_value(arguments, "ranks"), error) ||
+                           !device_split(&found->device, &found->workload, error)))
+        return false;
     found->bytes = device_bytes_needed(&(Device){.is_gpu = found->for_gpu}, &found->workload);
     Error problem = {0};
     found->fits = device_fits(&found->device, &found->workload, &problem);
@@ -95,6 +114,7 @@ static void print_json(const Findings *found) {
         "dynamics", described(describe_dynamics, found), "precision",
         described(describe_precision, found), "resumes_at",
         found->resumes ? json_integer(found->checkpoint.trajectory) : json_null());
+    json_object_set_new(report, "ranks", json_integer(found->device.ranks));
     json_object_update_new(report, md_json(&found->plan));
     json_print(report);
 }
@@ -115,10 +135,18 @@ static void print_text(const Findings *found) {
                md_json(&found->plan));
     describe_dynamics(found, stdout);
     describe_precision(found, stdout);
-    printf("\nMemory needed on %s: %s (%" PRId64 " bytes)\n", found->for_gpu ? "a GPU" : "the CPU",
+    bool split = found->device.ranks > 1;
+    if (split)
+        printf("\nThe lattice is split over %s.",
+               grid_phrase(&file->lattice, found->workload.grid).text);
+    printf("\nMemory needed on %s: %s (%" PRId64 " bytes)\n",
+           split            ? "each GPU"
+           : found->for_gpu ? "a GPU"
+                            : "the CPU",
            bytes_phrase(found->bytes).text, found->bytes);
     int64_t field = lattice_volume(&file->lattice) * DIMENSIONS * (int64_t)sizeof(Matrix);
-    printf("A checkpoint takes %s, on disk and in host memory.\n", bytes_phrase(field).text);
+    printf("A checkpoint takes %s%s.\n", bytes_phrase(field).text,
+           split ? " on disk" : ", on disk and in host memory");
     if (found->resumes)
         printf("`run` would continue after trajectory %" PRId64 ".\n",
                found->checkpoint.trajectory);
@@ -135,7 +163,7 @@ static void execute(const Arguments *arguments, Error *error) {
     found.plan = md_estimate(&file->md, &file->theory, &file->lattice);
     look_at_files(&found);
     found.workload = run_workload(file, found.resumes ? &found.checkpoint.chain : NULL);
-    if (look_at_device(&found, arguments->device, error))
+    if (look_at_device(&found, arguments, error))
         (arguments->json ? print_json : print_text)(&found);
     checkpoint_free(&found.checkpoint);
 }
@@ -146,5 +174,6 @@ const Command check_command = {
     .summary = "Validate a run file; show its settings, its action and the memory needed",
     .min_operands = 1,
     .max_operands = 1,
+    .options = {{"ranks", "N", "show the split and the memory for this many GPUs"}},
     .execute = execute,
 };

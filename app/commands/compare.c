@@ -95,10 +95,8 @@ static void compare_devices(const RunFile *file, const Arguments *arguments, Err
     const char *choice = strcmp(arguments->device, "auto") == 0 ? "gpu" : arguments->device;
     MdSettings plan = md_estimate(&file->md, &file->theory, &file->lattice);
     Workload workload = compare_workload(&file->theory, &plan, &file->lattice);
-    Device gpu, cpu;
-    if (!device_choose(choice, &file->device, &gpu, error) ||
-        !device_choose("cpu", &(DeviceSettings){0}, &cpu, error) ||
-        !device_fits(&cpu, &workload, error))
+    Device gpu, cpu = device_reference();
+    if (!device_choose(choice, &file->device, &gpu, error) || !device_fits(&cpu, &workload, error))
         return;
     Twins twins = {.key = file->run.seed.value, .device = device_open(&gpu, &workload, error)};
     if (!twins.device)

@@ -1,10 +1,11 @@
 #include "app/output.h"
+#include "app/ranks/split.h"
+#include "app/ranks/team.h"
 #include "app/run/folder.h"
 #include "app/run/provenance.h"
 #include "app/run/run.h"
 #include "app/start.h"
 #include "physics/interrupt.h"
-#include "validation/self_test.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -31,26 +32,12 @@ static const Results *saved_chain(const Run *run) {
     return run->state.chain.count ? &run->state.chain : NULL;
 }
 
-static bool passes_self_test(const Device *device, const Theory *theory, Error *error) {
-    if (!device->is_gpu)
-        return true;
-    // The limits on memory are for the run's lattice, which may be the smaller one.
-    GpuOptions options = {.device = device->options.device,
-                          .shared_memory_sums = device->options.shared_memory_sums};
-    Backend *backend = gpu_backend_create(&SELF_TEST_LATTICE, options, error);
-    if (!backend)
-        return false;
-    bool passed = self_test(backend, theory, error);
-    backend->destroy(backend);
-    return passed;
-}
-
 static bool open_device(Run *run, const RunFile *file, const char *choice, Error *error) {
     Workload workload = run_workload(file, saved_chain(run));
     return device_choose(choice, &file->device, &run->device, error) &&
            device_fits(&run->device, &workload, error) &&
-           (run->saver = saver_create(run->folder, &file->lattice, error)) &&
-           passes_self_test(&run->device, &file->theory, error) &&
+           (run->saver = saver_create(run->folder, &file->lattice, run->device.ranks > 1, error)) &&
+           device_self_test(&run->device, &file->theory, error) &&
            (run->backend = device_open(&run->device, &workload, error));
 }
 
@@ -132,7 +119,10 @@ static bool wanted_settings(const Run *run, const RunFile *file, const Arguments
     if (file) {
         *wanted = *file;
     } else {
-        json_t *settings = run_file_json(stored);
+        *wanted = *stored;
+        if (grid_ranks(stored->device.grid) != team_size()) // it was chosen for another count
+            wanted->device.grid = (Grid){0};
+        json_t *settings = run_file_json(wanted);
         char *yaml = settings_yaml(settings);
         bool parsed = run_file_parse("the stored settings", yaml, strlen(yaml),
                                      arguments->overrides, RUN_REQUIRED, wanted, error);

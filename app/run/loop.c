@@ -169,14 +169,15 @@ static void summarise(const Run *run, bool json) {
     const Progress *progress = &run->progress;
     double acceptance = (double)progress->accepted / (double)progress->trials;
     double each = progress->seconds / (double)progress->trajectories;
-    int64_t bytes = run->device.is_gpu ? gpu_bytes_used(run->backend) : 0;
+    int64_t bytes = device_bytes_used(&run->device, run->backend);
     if (progress->trajectories)
         log_line("Made %" PRId64 " trajectories in %s, %s each; acceptance %.0f%% over the last "
                  "%" PRId64 ".",
                  progress->trajectories, duration_phrase(progress->seconds).text,
                  duration_phrase(each).text, 100 * acceptance, progress->trials);
     if (run->device.is_gpu)
-        log_line("Device memory used: %s (%" PRId64 " bytes).", bytes_phrase(bytes).text, bytes);
+        log_line("Device memory used%s: %s (%" PRId64 " bytes).",
+                 run->device.ranks > 1 ? " by each rank" : "", bytes_phrase(bytes).text, bytes);
     if (!json)
         return;
     json_t *summary = json_pack(
@@ -185,6 +186,7 @@ static void summarise(const Run *run, bool json) {
         "stopped", run->stopped, "acceptance", json_number(acceptance), "seconds_per_trajectory",
         json_number(each), "device", json_text(run->device.name), "device_bytes",
         run->device.is_gpu ? json_integer(bytes) : json_null());
+    json_object_set_new(summary, "ranks", json_integer(run->device.ranks));
     json_object_update_new(summary, md_json(chain_plan(run->chain)));
     json_print(summary);
 }

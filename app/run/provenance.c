@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 static json_t *environment_json(const Device *device) {
-    return json_pack("{ss ss so so}", "program", "quarkiln " QUARKILN_VERSION, "compiler",
+    return json_pack("{ss ss so so si}", "program", "quarkiln " QUARKILN_VERSION, "compiler",
                      __VERSION__, "device", json_text(device->name), "driver",
-                     json_text(device->driver));
+                     json_text(device->driver), "ranks", device->ranks);
 }
 
 static json_t *invocation_json(void) {
@@ -126,7 +126,10 @@ int provenance_update(json_t *provenance, const RunFile *stored, const RunFile *
                       const Device *device, const char *folder, int64_t trajectory) {
     json_t *changes = settings_changes(stored, wanted), *change;
     json_t *environment = environment_json(device);
-    find_changes("", json_object_get(provenance, "environment"), environment, changes);
+    json_t *before = json_object_get(provenance, "environment");
+    if (!json_object_get(before, "ranks")) // older checkpoints do not say
+        json_object_set_new(before, "ranks", json_integer(1));
+    find_changes("", before, environment, changes);
     json_object_set_new(provenance, "environment", environment);
     json_object_set_new(provenance, "invocation", invocation_json());
     size_t count;

@@ -15,7 +15,8 @@ _Static_assert((int)SAVE_ILDG == GAUGE_ILDG && (int)SAVE_NERSC == GAUGE_NERSC &&
 
 struct Saver {
     const char *folder;
-    Matrix *links;
+    bool streaming;
+    Matrix *links; // a time slice if `streaming`, or else all
     int64_t volume;
     _Atomic double slowest; // seconds; 0 before the first save
 
@@ -24,14 +25,17 @@ struct Saver {
     bool joinable;
     pthread_t thread;
     double began;
+    Backend *backend; // if `streaming`
     GaugeNote notes[CHECKPOINT_NOTES];
     GaugeHeader checkpoint, kept;
     bool keep;
     Error error;
 };
 
-Saver *saver_create(const char *folder, const Lattice *lattice, Error *error) {
-    int64_t volume = lattice_volume(lattice), bytes = volume * DIMENSIONS * (int64_t)sizeof(Matrix);
+Saver *saver_create(const char *folder, const Lattice *lattice, bool streaming, Error *error) {
+    int64_t volume = lattice_volume(lattice);
+    int64_t sites = streaming ? volume / lattice->extent[TIME] : volume;
+    int64_t bytes = sites * DIMENSIONS * (int64_t)sizeof(Matrix);
     Matrix *links = malloc(bytes);
     if (!links) {
         error_set(error, STATUS_BAD_INPUT,
@@ -41,6 +45,7 @@ Saver *saver_create(const char *folder, const Lattice *lattice, Error *error) {
     }
     Saver *saver = allocate(1, sizeof *saver);
     saver->folder = folder;
+    saver->streaming = streaming;
     saver->links = links;
     saver->volume = volume;
     return saver;
@@ -54,10 +59,24 @@ void saver_free(Saver *saver) {
     free(saver);
 }
 
+static bool copy_links(Saver *saver, Backend *backend, int64_t first, int64_t count, Error *error) {
+    backend->read_links(backend, first, count, saver->links);
+    return error_forward(error, &backend->error);
+}
+
+static const Matrix *slice_at(void *context, int64_t first, int64_t count, Error *error) {
+    Saver *saver = context;
+    if (!saver->streaming)
+        return saver->links + DIMENSIONS * first;
+    return copy_links(saver, saver->backend, first, count, error) ? saver->links : NULL;
+}
+
 // To single precision, which is all that some formats keep.
 static bool same_links(void *context, int64_t first, int64_t count, const Matrix *links,
                        Error *error) {
-    const Matrix *ours = ((const Saver *)context)->links + DIMENSIONS * first;
+    const Matrix *ours = slice_at(context, first, count, error);
+    if (!ours)
+        return false;
     for (int64_t link = 0; link < DIMENSIONS * count; link++)
         for (int row = 0; row < COLOURS; row++)
             for (int column = 0; column < COLOURS; column++)
@@ -90,15 +109,16 @@ static bool keep_field(Saver *saver, Error *error) {
                      "%s did not hold this chain's field, and is now %s", path.text, kept.text);
     }
     return folder_create(path_in(saver->folder, "configs").text, error) &&
-           gauge_save(path.text, header, saver->links, (Overwrite){.replace = true}, error);
+           gauge_save_from(path.text, header, slice_at, saver, (Overwrite){.replace = true}, error);
 }
 
 static void *save(void *context) {
     Saver *saver = context;
     Path previous = path_in(saver->folder, PREVIOUS_CHECKPOINT_NAME);
     if (!saver->keep || keep_field(saver, &saver->error))
-        gauge_save(path_in(saver->folder, CHECKPOINT_NAME).text, &saver->checkpoint, saver->links,
-                   (Overwrite){.replace = true, .previous = previous.text}, &saver->error);
+        gauge_save_from(path_in(saver->folder, CHECKPOINT_NAME).text, &saver->checkpoint, slice_at,
+                        saver, (Overwrite){.replace = true, .previous = previous.text},
+                        &saver->error);
     for (int i = 0; i < CHECKPOINT_NOTES; i++)
         free((char *)saver->notes[i].text);
     saver->slowest = fmax(saver->slowest, seconds_now() - saver->began);
@@ -109,8 +129,8 @@ static void *save(void *context) {
 bool saver_start(Saver *saver, Backend *backend, const Checkpoint *checkpoint, bool keep,
                  Error *error) {
     saver->began = seconds_now();
-    backend->read_links(backend, 0, saver->volume, saver->links);
-    if (!error_forward(error, &backend->error))
+    saver->backend = saver->streaming ? backend : NULL;
+    if (!saver->streaming && !copy_links(saver, backend, 0, saver->volume, error))
         return false;
     checkpoint_notes(checkpoint, saver->notes);
     saver->kept = saver->checkpoint = (GaugeHeader){.format = GAUGE_HDF5,
@@ -122,7 +142,7 @@ bool saver_start(Saver *saver, Backend *backend, const Checkpoint *checkpoint, b
     saver->kept.single = checkpoint->file.run.save_precision == SAVE_SINGLE;
     saver->keep = keep;
     saver->busy = true;
-    saver->joinable = pthread_create(&saver->thread, NULL, save, saver) == 0;
+    saver->joinable = !saver->streaming && pthread_create(&saver->thread, NULL, save, saver) == 0;
     if (!saver->joinable)
         save(saver);
     return true;

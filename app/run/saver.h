@@ -1,5 +1,7 @@
 // Writes checkpoints and kept fields in the background, from a copy of the links in host memory, so
-// that the device waits only for that copy.
+// that the device waits only for that copy. A streaming saver, for a lattice that no one host
+// should hold, takes them from the back end a time slice at a time instead, and is done when it
+// returns.
 //
 // HDF5 may not be thread-safe: while the saver is busy, nothing else may use app/storage.
 #pragma once
@@ -9,7 +11,7 @@
 typedef struct Saver Saver;
 
 // Takes the host memory now, so that a run cannot find out too late. NULL on failure.
-Saver *saver_create(const char *folder, const Lattice *lattice, Error *error);
+Saver *saver_create(const char *folder, const Lattice *lattice, bool streaming, Error *error);
 void saver_free(Saver *saver); // NULL is allowed; waits
 
 // The saver must be idle. With `keep`, the field goes to configs/ first, so that a checkpoint is

@@ -21,17 +21,29 @@ static const struct {
 
 static const char *_Atomic requested;
 
+static int place_of(int number) {
+    int i = 0;
+    while (signals[i].number != number)
+        i++;
+    return i;
+}
+
+bool stop_interrupts(int number) {
+    return signals[place_of(number)].interrupts;
+}
+
 static void on_signal(int number) {
-    for (int i = 0; i < COUNT_OF(signals); i++)
-        if (signals[i].number == number) {
-            requested = signals[i].reason;
-            if (signals[i].interrupts)
-                interrupt_set(true);
-        }
+    requested = signals[place_of(number)].reason;
+    if (stop_interrupts(number))
+        interrupt_set(true);
 }
 
 void stop_on_signals(void) {
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, before;
+    stop_catch_signals(on_signal);
+}
+
+void stop_catch_signals(void (*handler)(int number)) {
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART}, before;
     for (int i = 0; i < COUNT_OF(signals); i++) {
         sigaction(signals[i].number, NULL, &before);
         bool nohup = signals[i].number == SIGHUP && before.sa_handler == SIG_IGN;

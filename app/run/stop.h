@@ -7,6 +7,10 @@
 // SIGTERM, SIGINT and SIGHUP also interrupt that trajectory (physics/interrupt.h).
 void stop_on_signals(void);
 
+// Gives those signals to another handler instead, which may ask of each whether it interrupts.
+void stop_catch_signals(void (*handler)(int number));
+bool stop_interrupts(int number);
+
 // Interrupts the work in hand in this many seconds, for the wall time; a later call replaces it.
 void stop_at_walltime(double seconds);
 

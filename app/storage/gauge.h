@@ -79,6 +79,13 @@ bool gauge_append(GaugeWriter *writer, int64_t count, const Matrix *links, Error
 bool gauge_commit(GaugeWriter *writer, Error *error);
 void gauge_abandon(GaugeWriter *writer);
 
-// All of that, for a whole field in host memory.
+// Gives `count` sites from the global index `first`, valid until the next call; NULL on failure.
+typedef const Matrix *GaugeSource(void *context, int64_t first, int64_t count, Error *error);
+
+// All of that, for the links of `source`, a time slice at a time.
+bool gauge_save_from(const char *path, const GaugeHeader *header, GaugeSource *source,
+                     void *context, Overwrite overwrite, Error *error);
+
+// The same for a whole field in host memory.
 bool gauge_save(const char *path, const GaugeHeader *header, const Matrix *links,
                 Overwrite overwrite, Error *error);
