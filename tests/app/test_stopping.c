@@ -115,12 +115,21 @@ static void walltime_stops_a_run_but_always_lets_it_advance(void **state) {
     "export PATH=$PWD/bin:$PATH SLURM_JOB_ID=42; exec bash " QUARKILN_SOURCE_DIR                   \
     "/runs/slurm.sh run.yaml --device cpu"
 
+static void stand_in_for_slurm(void) {
+    assert_status(shell("mkdir bin"), 0);
+    write_text("bin/scontrol", "#!/bin/sh\necho \"$*\" >> asked\n");
+    write_text("bin/squeue", "#!/bin/sh\ncat left\n");
+    write_text("bin/srun", "#!/bin/sh\necho $$ > task\nwhile [ \"$1\" != quarkiln ]; do shift; "
+                           "done\nexec \"$@\"\n");
+    write_text("bin/scancel",
+               "#!/bin/sh\necho \"$*\" >> asked\nkill -\"${1#--signal=}\" $(cat task)\n");
+    assert_status(shell("chmod +x bin/*"), 0);
+}
+
 static void the_slurm_script_requeues_only_when_time_is_up(void **state) {
     (void)state;
     write_small_run();
-    assert_status(shell("mkdir bin && cd bin && printf '#!/bin/sh\\necho \"$*\" >> asked\\n' > "
-                        "scontrol && printf '#!/bin/sh\\ncat left\\n' > squeue && chmod +x *"),
-                  0);
+    stand_in_for_slurm();
     write_text("left", "0:01\n");
     assert_status(shell(SLURM_JOB " --set run.trajectories=1e6"), 0);
     assert_string_equal(shell("cat asked; rm asked").out, "requeue 42\n");
@@ -141,6 +150,21 @@ static void the_slurm_script_requeues_only_when_time_is_up(void **state) {
     assert_false(file_exists("asked"));
 }
 
+static void the_slurm_script_runs_one_job_of_an_array_on_several_tasks(void **state) {
+    (void)state;
+    write_small_run();
+    stand_in_for_slurm();
+    write_text("left", "UNLIMITED\n");
+    Process job = shell_start(
+        "export SLURM_NTASKS=2 SLURM_ARRAY_JOB_ID=42 SLURM_ARRAY_TASK_ID=5325; " SLURM_JOB
+        " --set run.trajectories=1e6 --set run.output=b%%a --set gauge.beta=%%ae-3");
+    wait_for_log(job, "plaquette 0");
+    kill(job.pid, SIGUSR1);
+    assert_status(shell_wait(job), 0);
+    assert_string_equal(shell("cat asked").out, "--signal=USR1 42_5325\nrequeue 42_5325\n");
+    assert_true(checkpoint_of("b5325")->file.theory.beta == 5.325);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(sigusr1_finishes_the_trajectory),
@@ -152,6 +176,7 @@ int main(void) {
         scratch_test(a_stop_file_acts_once),
         scratch_test(walltime_stops_a_run_but_always_lets_it_advance),
         scratch_test(the_slurm_script_requeues_only_when_time_is_up),
+        scratch_test(the_slurm_script_runs_one_job_of_an_array_on_several_tasks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
