@@ -75,15 +75,21 @@ bool device_choose(const char *choice, const DeviceSettings *settings, Device *d
     if (index < 0) {
         *device = device_reference();
     } else {
-        *device = (Device){.is_gpu = true,
-                           .options = {.device = index,
-                                       .memory_limit = settings->memory_limit,
-                                       .largest_allocation = settings->largest_allocation,
-                                       .shared_memory_sums = settings->shared_memory_sums,
-                                       .profile = settings->profile},
-                           .memory_bytes = gpus[index].memory_bytes};
+        const DeviceMask *mask = &settings->mask;
+        *device = (Device){
+            .is_gpu = true,
+            .options = {.device = index,
+                        .memory_limit = settings->memory_limit,
+                        .largest_allocation = settings->largest_allocation,
+                        .arithmetic = settings->arithmetic,
+                        .masked = {mask->fp64, mask->int64_atomics, mask->subgroups, mask->fma},
+                        .profile = settings->profile},
+            .memory_bytes = gpus[index].memory_bytes};
         snprintf(device->name, sizeof device->name, "%s", gpus[index].name);
         snprintf(device->driver, sizeof device->driver, "%s", gpus[index].driver);
+        if (!gpu_route(&gpus[index], device->options, &device->route, error))
+            return false;
+        device->options.arithmetic = device->route.arithmetic;
     }
     device->ranks = team_size();
     device->wanted_grid = settings->grid;

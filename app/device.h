@@ -8,6 +8,7 @@
 typedef struct {
     bool is_gpu;          // otherwise the CPU reference
     GpuOptions options;   // of a GPU
+    GpuRoute route;       // of a GPU
     char name[256];       // without the driver
     char driver[512];     // empty for the reference
     int64_t memory_bytes; // available to each rank

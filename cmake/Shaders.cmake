@@ -1,8 +1,21 @@
 # quarkiln_embed_shaders(TARGET): compiles gpu/shaders/NAME.comp into `Shader shader_NAME`, declared
-# in the generated "shaders.h". A kernel is built in fp64, in fp32 too if it is listed here, and
-# with and without subgroup operations if it has sums.
-set(single_precision_shaders convert derivative_kick gauge_kick hop naik outer project settle sides
-  staples stout update)
+# in the generated "shaders.h". A kernel is built in fp64 and in double-float, in fp32 too if it is
+# listed here, and with and without each optional capability that it can use.
+set(single_precision_shaders convert derivative_kick gauge_kick hop naik outer probe_fma probe_rate
+  project settle sides staples stout update)
+
+# Appends the variant's array to `body` in the caller's scope.
+function(quarkiln_compile_shader target source variant real subgroups atomics)
+  set(code ${PROJECT_BINARY_DIR}/generated/${variant}.inc)
+  # Inlining double-float takes the optimiser a minute a kernel, and the driver does it anyway.
+  set(optimise $<IF:$<EQUAL:${real},2>,-O0,-O>)
+  add_custom_command(OUTPUT ${code} DEPENDS ${source} DEPFILE ${code}.d
+    COMMAND ${GLSLC} ${optimise} -Werror --target-env=vulkan1.2 -mfmt=c -DREAL=${real}
+      -DSUBGROUPS=${subgroups} -DINT64_ATOMICS=${atomics} -MD -MF ${code}.d -o ${code} ${source})
+  target_sources(${target} PRIVATE ${code})
+  set(body "${body}static const uint32_t ${variant}[] =\n#include \"${variant}.inc\"\n;\n"
+    PARENT_SCOPE)
+endfunction()
 
 function(quarkiln_embed_shaders target)
   find_program(GLSLC glslc REQUIRED)
@@ -14,23 +27,33 @@ function(quarkiln_embed_shaders target)
   foreach(source IN LISTS sources)
     get_filename_component(name ${source} NAME_WE)
     file(STRINGS ${source} has_sums REGEX "#include \"sums.glsl\"")
-    set(precisions 1)
+    file(STRINGS ${source} has_atomics REGEX "#include \"sums.glsl\"|kick\\(")
+    set(reals 1 2)
     if(name IN_LIST single_precision_shaders)
-      list(APPEND precisions 0)
+      list(APPEND reals 0)
     endif()
     set(variants "")
-    foreach(full IN LISTS precisions)
+    set(built "")
+    foreach(real IN LISTS reals)
       foreach(subgroups 0 1)
-        if(subgroups EQUAL 0 OR has_sums)
-          set(variant ${name}_${full}${subgroups})
-          set(code ${folder}/${variant}.inc)
-          add_custom_command(OUTPUT ${code} DEPENDS ${source} DEPFILE ${code}.d
-            COMMAND ${GLSLC} -O -Werror --target-env=vulkan1.2 -mfmt=c -DFULL=${full}
-              -DSUBGROUPS=${subgroups} -MD -MF ${code}.d -o ${code} ${source})
-          target_sources(${target} PRIVATE ${code})
-          string(APPEND body "static const uint32_t ${variant}[] =\n#include \"${variant}.inc\"\n;\n")
-        endif()
-        string(APPEND variants ", .variants[${full}][${subgroups}] = {${variant}, sizeof ${variant}}")
+        foreach(atomics 0 1)
+          set(used_subgroups 0)
+          set(used_atomics 0)
+          if(has_sums)
+            set(used_subgroups ${subgroups})
+          endif()
+          if(has_atomics)
+            set(used_atomics ${atomics})
+          endif()
+          set(variant ${name}_${real}${used_subgroups}${used_atomics})
+          if(NOT variant IN_LIST built)
+            list(APPEND built ${variant})
+            quarkiln_compile_shader(${target} ${source} ${variant} ${real} ${used_subgroups}
+              ${used_atomics})
+          endif()
+          string(APPEND variants
+            ", .variants[${real}][${subgroups}][${atomics}] = {${variant}, sizeof ${variant}}")
+        endforeach()
       endforeach()
     endforeach()
     string(APPEND header "extern Shader shader_${name};\n")

@@ -201,13 +201,24 @@ static const Key measure_keys[] = {
     {0},
 };
 
+static const Key mask_keys[] = {
+    {"fp64", KEY_FLAG, AT(DeviceMask, fp64), .help = "Double-float takes its place."},
+    {"int64_atomics", KEY_FLAG, AT(DeviceMask, int64_atomics),
+     .help = "Two 32-bit atomics take the place of each."},
+    {"subgroups", KEY_FLAG, AT(DeviceMask, subgroups), .help = "Sums go through shared memory."},
+    {"fma", KEY_FLAG, AT(DeviceMask, fma), .help = "Double-float uses Dekker's product."},
+    {0},
+};
+
 static const Key device_keys[] = {
     {"memory_limit", KEY_BYTES, AT(DeviceSettings, memory_limit),
      .help = "Uses no more memory than this; solves are then batched less."},
     {"largest_allocation", KEY_BYTES, AT(DeviceSettings, largest_allocation),
      .help = "Splits device memory into pieces of at most this size."},
-    {"shared_memory_sums", KEY_FLAG, AT(DeviceSettings, shared_memory_sums),
-     .help = "Sums without subgroup operations."},
+    {"arithmetic", CHOICE("auto", "fp64", "double-float"), AT(DeviceSettings, arithmetic),
+     .help = "Of all that needs full precision. Left out, it follows from the kind of device."},
+    {"mask", SECTION(mask_keys), AT(DeviceSettings, mask),
+     .help = "Uses the device as if it lacked these."},
     {"profile", KEY_FLAG, AT(DeviceSettings, profile), .help = "Times every kernel."},
     {"grid", INT(1, 1e4), AT(DeviceSettings, grid), FOUR_INTS,
      .help = "The MPI ranks along x, y, z, t. Left out, the split with the least surface."},
@@ -227,7 +238,7 @@ static const Key top_keys[] = {
     {"measure", SECTION(measure_keys), AT(RunFile, measure),
      .help = "Plaquette, rectangle and Polyakov loop are always measured."},
     {"device", SECTION(device_keys), AT(RunFile, device),
-     .help = "None of these changes a result's bits."},
+     .help = "Of these, only a change of arithmetic changes a result's bits."},
     {0},
 };
 

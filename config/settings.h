@@ -39,10 +39,15 @@ typedef struct {
     double walltime; // seconds; 0 is no limit
 } RunSettings;
 
-// Zeroed, these are the defaults. None of them changes a result's bits.
+typedef struct {
+    bool fp64, int64_atomics, subgroups, fma;
+} DeviceMask;
+
+// Zeroed, these are the defaults.
 typedef struct {
     int64_t memory_limit, largest_allocation; // bytes
-    bool shared_memory_sums;
+    int arithmetic;                           // auto, fp64 or double-float
+    DeviceMask mask;
     bool profile;
     Grid grid;
 } DeviceSettings;

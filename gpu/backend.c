@@ -21,7 +21,7 @@ static void print_profile(Gpu *gpu) {
             "launches", "us each", "seconds");
     for (const Pipeline *p = pipelines; p < pipelines + stream->pipelines.count; p++)
         fprintf(stderr, "%-18s %4s %5u %u %3u x %u %9" PRId64 " %10.1f %10.3f\n",
-                p->kernel.shader->name, p->kernel.single ? "fp32" : "fp64", p->kernel.options[0],
+                p->kernel.shader->name, p->kernel.single ? "fp32" : "full", p->kernel.options[0],
                 p->kernel.options[1], p->kernel.width, p->kernel.rows, p->launches,
                 1e6 * p->seconds / (double)p->launches, p->seconds);
 }
@@ -67,7 +67,7 @@ Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *e
 
     gpu->created = seconds_now();
     if (engine_open(gpu, options))
-        gpu->links = convert_links(gpu, NO_FIELD, FORMAT_GAUGE, FORMAT_SU3, PRECISION_FULL);
+        gpu->links = convert_links(gpu, NO_FIELD, FORMAT_GAUGE, FORMAT_GAUGE, PRECISION_FULL);
     if (!gpu_failed(gpu))
         return backend;
     error_forward(error, &backend->error);

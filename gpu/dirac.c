@@ -45,7 +45,7 @@ Hop hop_prepare(Gpu *gpu, const Dirac *dirac, Precision precision, const Tape *t
         build_links(gpu, links, tape);
     }
     return (Hop){.precision = precision,
-                 .naik = links->route.naik,
+                 .format = links->route.one_hop,
                  .args = {.one_hop = links->one_hop,
                           .three_hop = links->three_hop,
                           .weights = hop_weights(dirac)}};
@@ -66,7 +66,7 @@ static void try_hop(Gpu *gpu, Kernel kernel, void *context) {
 // threads. On a large one, wider groups share more neighbours but need more registers at once.
 static Kernel choose_kernel(Gpu *gpu, const Hop *hop, int batch) {
     const Shape spread = {BLOCK, DIMENSIONS}, narrow = {128, 1}, wide = {256, 1};
-    Kernel kernel = KERNEL(hop, hop->precision, .options = {hop->naik, batch},
+    Kernel kernel = KERNEL(hop, hop->precision, .options = {hop->format, batch},
                            .width = spread.width, .rows = spread.rows);
     uint32_t sites = gpu->globals.half_volume;
     if (sites <= 1 << 13 || !gpu->context.info.hardware)
@@ -89,7 +89,7 @@ static Kernel choose_kernel(Gpu *gpu, const Hop *hop, int batch) {
 }
 
 void hop_launch(Gpu *gpu, const Hop *hop, int batch) {
-    Kernel *kernel = &gpu->hop_kernels[hop->precision][hop->naik][batch - 1];
+    Kernel *kernel = &gpu->hop_kernels[hop->format][batch - 1];
     if (!kernel->shader)
         *kernel = choose_kernel(gpu, hop, batch);
     LAUNCH(gpu, *kernel, gpu->globals.half_volume, hop->args);

@@ -5,7 +5,7 @@
 
 typedef struct {
     Precision precision;
-    bool naik;
+    int format;   // of the one-hop links
     HopArgs args; // the caller fills in the vectors and the parity
 } Hop;
 

@@ -11,6 +11,8 @@ enum { COUNTER_BYTES = 128, SUM_BYTES = 8 * SUM_LIMBS };
 
 _Static_assert(sizeof(SolveState) <= 4096, "the weights follow a solve's state");
 _Static_assert(sizeof(Globals) + sizeof(OuterArgs) <= ARGUMENT_BYTES, "the largest arguments");
+_Static_assert(REAL_FP64 == ARITHMETIC_FP64 && REAL_DOUBLE_FLOAT == ARITHMETIC_DOUBLE_FLOAT,
+               "an Arithmetic picks a kernel's variant");
 _Static_assert((int)MAX_POLES <= POLE_LIMIT, "a solve has room for every pole");
 
 int64_t padded_volume(const Lattice *lattice) {
@@ -89,9 +91,16 @@ static void lay_out(Gpu *gpu) {
     gpu->sums = gpu->states + (Address)MAX_BATCH * SOLVE_STATE_BYTES;
 }
 
+static bool fma_is_fused(Gpu *gpu) {
+    ProbeArgs args = {gpu->staging.address, 1 + 0x1p-20F};
+    LAUNCH(gpu, KERNEL(probe_fma, PRECISION_FORCE, .width = 1), 1, args);
+    stream_finish(&gpu->stream);
+    return !gpu_failed(gpu) && *(const float *)gpu->staging.mapped == 0x1p-40F;
+}
+
 bool engine_open(Gpu *gpu, GpuOptions options) {
     Context *context = &gpu->context;
-    if (!context_open(context, options.device, &gpu->backend.error) || !size_heap(gpu, options) ||
+    if (!context_open(context, options, &gpu->backend.error) || !size_heap(gpu, options) ||
         !VK_CHECK(context, buffer_create, context, &gpu->tables, sizeof(GaussianTables),
                   ON_DEVICE) ||
         !VK_CHECK(context, buffer_create, context, &gpu->scratch,
@@ -102,7 +111,8 @@ bool engine_open(Gpu *gpu, GpuOptions options) {
         return false;
     snprintf(gpu->backend.name, sizeof gpu->backend.name, "%s", context->info.name);
     lay_out(gpu);
-    stream_create(&gpu->stream, context, &gpu->tables, options);
+    stream_create(&gpu->stream, context, &gpu->tables, options.profile);
+    gpu->stream.pipelines.fused_fma = context->route.uses.fma && fma_is_fused(gpu);
 
     gaussian_tables_build(gpu->staging.mapped);
     copy_bytes(gpu, gpu->tables.address, gpu->staging.address, gpu->tables.bytes);

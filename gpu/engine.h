@@ -18,7 +18,7 @@ struct Momenta {
 };
 
 struct QuarkField {
-    Address address; // in fp64
+    Address address; // in full precision
     Parity parity;
 };
 
@@ -47,8 +47,8 @@ typedef struct {
     Address states; // SOLVE_STATE_BYTES for each place in a batch
     double created; // in seconds
     Field links;
-    QuarkLinks quark_links;              // the last ones used, until the links change
-    Kernel hop_kernels[2][2][MAX_BATCH]; // by precision, Naik links and batch; zeroed until used
+    QuarkLinks quark_links;                      // the last ones used, until the links change
+    Kernel hop_kernels[FORMAT_COUNT][MAX_BATCH]; // by one-hop links and batch; zeroed until used
 } Gpu;
 
 // A SolveState, and then its weights.

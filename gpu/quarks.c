@@ -2,6 +2,7 @@
 
 #include "gpu/operations.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static void combine(Gpu *gpu, QuarkVector to, double keep, double add, QuarkVector from,
@@ -88,7 +89,7 @@ static void slice_norms(Backend *backend, const QuarkField *a, int axis, double 
     sums_read(gpu, count, sums);
     const double *units = read_bytes(gpu, args.units, count * (int64_t)sizeof(double));
     for (int i = 0; units && i < count; i++)
-        sums[i] *= units[i];
+        sums[i] = units[i] > 0 ? ldexp(sums[i], 2 * ilogb(units[i])) : 0;
 }
 
 void gpu_install_quarks(Backend *backend) {

@@ -2,6 +2,53 @@
 
 #include "gpu/smearing.h"
 
+#include <ctype.h>
+#include <string.h>
+
+const char *const ARITHMETIC_NAMES[3] = {"auto", "fp64", "double-float"};
+
+static bool has_word(const char *text, const char *word) {
+    for (const char *at = text; (at = strcasestr(at, word)); at++)
+        if ((at == text || !isalnum((unsigned char)at[-1])) &&
+            !isalnum((unsigned char)at[strlen(word)]))
+            return true;
+    return false;
+}
+
+// A multiply-add in double-float is about 14 operations in fp32. These cards run fp64 at a quarter
+// of that rate or more, and the others at 1/16 or less.
+static bool has_fast_fp64(const GpuInfo *info) {
+    static const char *const MODELS[] = {
+        "P100", "GP100", "V100",  "V100S", "GV100", "TITAN V", "A30",      "A100", "A800",   "H100",
+        "H200", "H800",  "GH200", "B100",  "B200",  "GB200",   "Instinct", "VII",  "GPU Max"};
+    for (int i = 0; i < COUNT_OF(MODELS); i++)
+        if (has_word(info->name, MODELS[i]))
+            return true;
+    return !info->hardware;
+}
+
+bool gpu_route(const GpuInfo *info, GpuOptions options, GpuRoute *route, Error *error) {
+    Capabilities masked = options.masked;
+    bool fp64 = info->has.fp64 && !masked.fp64;
+    if (!fp64 && options.arithmetic == ARITHMETIC_FP64)
+        return error_set(error, STATUS_BAD_INPUT, "device.arithmetic is fp64, which %s on %s",
+                         info->has.fp64 ? "device.mask hides" : "is missing", info->name);
+    if (options.arithmetic != ARITHMETIC_AUTO)
+        *route = (GpuRoute){options.arithmetic, .reason = "device.arithmetic says so"};
+    else if (!fp64)
+        *route = (GpuRoute){ARITHMETIC_DOUBLE_FLOAT,
+                            .reason = info->has.fp64 ? "fp64 is masked" : "the device has no fp64"};
+    else if (has_fast_fp64(info))
+        *route = (GpuRoute){ARITHMETIC_FP64, .reason = "this kind of device has fast fp64"};
+    else
+        *route = (GpuRoute){ARITHMETIC_DOUBLE_FLOAT, .reason = "this kind of device has slow fp64"};
+    route->uses = (Capabilities){.fp64 = route->arithmetic == ARITHMETIC_FP64,
+                                 .int64_atomics = info->has.int64_atomics && !masked.int64_atomics,
+                                 .subgroups = info->has.subgroups && !masked.subgroups,
+                                 .fma = route->arithmetic != ARITHMETIC_FP64 && !masked.fma};
+    return true;
+}
+
 Route route_links(const Smearing *smearing, Precision precision) {
     const SmearingSteps *steps = smearing_steps(smearing);
     bool full = precision == PRECISION_FULL;
@@ -18,7 +65,8 @@ int route_bytes(const Smearing *smearing, Precision precision) {
            (route.naik ? link_bytes(route.three_hop, precision) : 0);
 }
 
-static void describe_links(const Smearing *smearing, Precision precision, FILE *out) {
+static void describe_links(const Smearing *smearing, Precision precision, const char *full,
+                           FILE *out) {
     static const char *const NAMES[] = {
         [FORMAT_WIDE_MATRIX] = "49-bit matrices",
         [FORMAT_SU3] = "two columns",
@@ -29,7 +77,7 @@ static void describe_links(const Smearing *smearing, Precision precision, FILE *
         [FORMAT_GAUGE] = "the gauge field itself",
     };
     Route route = route_links(smearing, precision);
-    fprintf(out, "%s; links: %s (%d B)", precision == PRECISION_FULL ? "fp64" : "fp32",
+    fprintf(out, "%s; links: %s (%d B)", precision == PRECISION_FULL ? full : "fp32",
             NAMES[route.one_hop], link_bytes(route.one_hop, precision));
     if (route.naik)
         fprintf(out, "; Naik links: %s (%d B)", NAMES[route.three_hop],
@@ -37,25 +85,27 @@ static void describe_links(const Smearing *smearing, Precision precision, FILE *
     fputc('\n', out);
 }
 
-void gpu_describe_routes(const Workload *workload, FILE *out) {
+void gpu_describe_routes(const Workload *workload, const GpuRoute *route, FILE *out) {
+    const char *arithmetic = ARITHMETIC_NAMES[route->arithmetic];
+    fprintf(out, "  full precision: %s\n    (%s)\n", arithmetic, route->reason);
     bool full = workload->force_precision == PRECISION_FULL;
     fprintf(out,
-            "  link update: fp64 shears on a grid of 2^-%d\n"
+            "  link update: %s shears, added as integers on a grid of 2^-%d\n"
             "    (anything coarser would leave SU(3), and so sample the wrong measure)\n"
             "  forces: %s, added to the momenta in 64-bit fixed point\n"
             "    (%s)\n",
-            LINK_BITS, full ? "fp64" : "fp32",
+            arithmetic, LINK_BITS, full ? arithmetic : "fp32",
             full
                 ? "md.force_precision is full"
                 : "trajectories reverse exactly, so rounding can cost acceptance but adds no bias");
     if (!workload->quarks)
         return;
     fputs("  solves in the force: ", out);
-    describe_links(&workload->smearing, workload->force_precision, out);
+    describe_links(&workload->smearing, workload->force_precision, arithmetic, out);
     if (!full)
         fputs("    (their time is the links' traffic; 16 bits for one hop would show in dH)\n",
               out);
     fputs("  heat bath, energies and measurements: ", out);
-    describe_links(&workload->smearing, PRECISION_FULL, out);
+    describe_links(&workload->smearing, PRECISION_FULL, arithmetic, out);
     fputs("    (an error here would bias the ensemble, and grows with the volume)\n", out);
 }

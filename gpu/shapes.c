@@ -14,10 +14,11 @@ enum { PATH_BYTES = 4096, TRIAL_LAUNCHES = 8, TRIAL_ROUNDS = 3 };
 static void choice_path(const Gpu *gpu, Kernel kernel, char path[PATH_BYTES]) {
     const int *extent = gpu->backend.lattice.extent;
     char key[1024];
-    int length = snprintf(key, sizeof key, "%s %s %s %d %d %d %d %s %d %u %u %d", QUARKILN_VERSION,
-                          gpu->context.info.name, gpu->context.info.driver, extent[0], extent[1],
-                          extent[2], extent[3], kernel.shader->name, kernel.single,
-                          kernel.options[0], kernel.options[1], gpu->stream.pipelines.subgroups);
+    int length =
+        snprintf(key, sizeof key, "%s %s %s %d %d %d %d %s %d %u %u %d", QUARKILN_VERSION,
+                 gpu->context.info.name, gpu->context.info.driver, extent[0], extent[1], extent[2],
+                 extent[3], kernel.shader->name, kernel.single ? 0 : gpu->context.route.arithmetic,
+                 kernel.options[0], kernel.options[1], gpu->context.route.uses.subgroups);
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     int folder = cache && *cache
                      ? snprintf(path, PATH_BYTES / 2, "%.2000s", cache)

@@ -258,10 +258,24 @@ static int by_smallest_shift(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+// Double-float has the range of a float.
+static void check_range(Gpu *gpu, const Solve *solve) {
+    const double smallest = 1e-36;
+    for (int i = 0; i < solve->function->pole_count; i++)
+        if (gpu->context.route.arithmetic == ARITHMETIC_DOUBLE_FLOAT &&
+            solve->function->poles[i].tolerance < smallest)
+            error_set(
+                &gpu->backend.error, STATUS_BAD_INPUT,
+                "a propagator of so heavy a quark over so long a distance needs a residual of "
+                "%.0e, and double-float ends at %.0e: use device.arithmetic: fp64, or --device cpu",
+                solve->function->poles[i].tolerance, smallest);
+}
+
 void solver_run(Gpu *gpu, Solve *solves, int count, const SolverJob *job) {
     Solve **order = allocate(count, sizeof(Solve *));
     for (int i = 0; i < count; i++) {
         order[i] = &solves[i];
+        check_range(gpu, &solves[i]);
         solves[i].form = solves[i].iterations = 0;
         solves[i].converged = solves[i].above_range = false;
     }

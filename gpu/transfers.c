@@ -45,32 +45,28 @@ static void download(Gpu *gpu, TransferArgs args, int64_t first, int64_t count, 
     }
 }
 
-// The nearest multiple of 2^-LINK_BITS: that is the spacing of doubles from 4 to 8.
-static double on_grid(double x) {
-    return (x + 6) - 6;
-}
-_Static_assert(LINK_BITS == 50, "on_grid() knows the spacing");
-
 static void stage_links(void *staged, const void *values, int64_t done, int64_t sites) {
-    double complex *entry = staged;
+    const double units = ldexp(1, LINK_BITS);
+    int64_t *part = staged;
     const Matrix *links = (const Matrix *)values + DIMENSIONS * done;
     for (int64_t n = 0; n < DIMENSIONS * sites; n++)
         for (int column = 0; column < 2; column++)
             for (int row = 0; row < COLOURS; row++) {
-                double complex z = links[n].e[row][column];
-                *entry++ = on_grid(creal(z)) + I * on_grid(cimag(z));
+                *part++ = llrint(units * creal(links[n].e[row][column]));
+                *part++ = llrint(units * cimag(links[n].e[row][column]));
             }
 }
 
 static void unstage_links(void *values, const void *staged, int64_t done, int64_t sites) {
+    const double unit = ldexp(1, -LINK_BITS);
+    const int64_t *part = staged;
     Matrix *links = (Matrix *)values + DIMENSIONS * done;
-    for (int64_t n = 0; n < DIMENSIONS * sites; n++) {
-        const double complex *a = (const double complex *)staged + 6 * n, *b = a + COLOURS;
+    for (Matrix *u = links; u < links + DIMENSIONS * sites; u++) {
+        for (int k = 0; k < 2 * COLOURS; k++, part += 2)
+            u->e[k % COLOURS][k / COLOURS] = unit * ((double)part[0] + I * (double)part[1]);
         for (int i = 0; i < COLOURS; i++) {
             int j = (i + 1) % COLOURS, k = (i + 2) % COLOURS;
-            links[n].e[i][0] = a[i];
-            links[n].e[i][1] = b[i];
-            links[n].e[i][2] = conj(a[j] * b[k] - a[k] * b[j]);
+            u->e[i][2] = conj(u->e[j][0] * u->e[k][1] - u->e[k][0] * u->e[j][1]);
         }
     }
 }

@@ -22,7 +22,7 @@ typedef struct QuarkField QuarkField; // a Vector on every site of one parity
 
 typedef enum {
     PRECISION_FORCE, // may round links and arithmetic to about 1e-6: for molecular dynamics
-    PRECISION_FULL,  // double precision
+    PRECISION_FULL,  // about 1e-15 in fp64, or 1e-14 in double-float
 } Precision;
 
 // Means of Re tr / 3 over sites and orientations; each is 1 on unit links.
@@ -101,7 +101,8 @@ struct Backend {
     SavedLinks *(*save_links)(Backend *);
     void (*restore_links)(Backend *, const SavedLinks *);
     void (*free_links)(Backend *, SavedLinks *);
-    // Projects on SU(3); returns the largest change of an entry's real or imaginary part.
+    // Projects on SU(3); returns the largest change of an entry's real or imaginary part, to six
+    // digits like largest_momentum().
     double (*reunitarise)(Backend *);
 
     Loops (*loops)(Backend *, bool with_parallelogram);

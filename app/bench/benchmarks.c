@@ -103,7 +103,7 @@ static double norm(Backend *backend, const QuarkField *field) {
     return sqrt(creal(backend->dot(backend, field, field)));
 }
 
-// The largest over the shifts, against solutions in fp64.
+// The largest over the shifts, against solutions in full precision.
 static double solution_error(Bench *bench) {
     Backend *backend = bench->backend;
     solve_into(bench, PRECISION_FULL, 1, 1);
@@ -183,10 +183,10 @@ const Benchmark BENCHMARKS[] = {
     {"gaussians", "drawing the momenta", gaussians, FULL, .count = 1},
     {"drift", "the link update", drift, FULL, .count = 2},
     {"gauge_force", "the gauge force", gauge_force, FORCE, .count = 1},
-    {"gauge_force_exact", "the same in fp64", gauge_force, FULL, .count = 1},
+    {"gauge_force_exact", "the same at full precision", gauge_force, FULL, .count = 1},
     {"smear", "making the force's links, and one hop", smear, FORCE, 1, .quarks = true},
-    {"smear_exact", "the same in fp64", smear, FULL, 1, .quarks = true},
-    {"hop_exact", "D on one parity in fp64", hop, FULL, 1, .quarks = true},
+    {"smear_exact", "the same at full precision", smear, FULL, 1, .quarks = true},
+    {"hop_exact", "D on one parity in full precision", hop, FULL, 1, .quarks = true},
     {"fermion_force", "a force of 12 poles, with smearing but no solve", fermion_force, FORCE, 1,
      .quarks = true},
     {"solve_force_1", "12 shifts to 1e-6", solve, FORCE, 1, true, "solution_error", solution_error},

@@ -81,8 +81,10 @@ static void describe_dynamics(const Findings *found, FILE *out) {
 static void describe_precision(const Findings *found, FILE *out) {
     const MdSettings *plan = &found->plan;
     fputs("Precision routes:\n", out);
+    GpuRoute unknown = {ARITHMETIC_FP64, .reason = "or double-float: that depends on the GPU"};
     if (found->for_gpu)
-        gpu_describe_routes(&found->workload, out);
+        gpu_describe_routes(&found->workload,
+                            found->device.is_gpu ? &found->device.route : &unknown, out);
     else
         fputs("  everything: fp64, the CPU reference's only format\n", out);
     if (found->file.theory.flavour_count)

@@ -10,9 +10,10 @@
 #include <unistd.h>
 
 static json_t *environment_json(const Device *device) {
-    return json_pack("{ss ss so so si}", "program", "quarkiln " QUARKILN_VERSION, "compiler",
+    return json_pack("{ss ss so so si ss*}", "program", "quarkiln " QUARKILN_VERSION, "compiler",
                      __VERSION__, "device", json_text(device->name), "driver",
-                     json_text(device->driver), "ranks", device->ranks);
+                     json_text(device->driver), "ranks", device->ranks, "arithmetic",
+                     device->is_gpu ? ARITHMETIC_NAMES[device->route.arithmetic] : NULL);
 }
 
 static json_t *invocation_json(void) {

@@ -1,7 +1,7 @@
 // Where a run came from, and what has changed on the way. A JSON object:
 //
 //   started      when, and from which field
-//   environment  the release, the device, its driver and the number of ranks, as they are now
+//   environment  the release, the device, its driver and arithmetic, and the number of ranks, now
 //   invocation   the latest one's time and host
 //   changes      [{trajectory, time, key, from, to}]: the trajectories after that one have `to`
 #pragma once

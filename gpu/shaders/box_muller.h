@@ -74,15 +74,15 @@ FUNCTION uint64_t gaussian_radius(uint64_t a) {
     return scale < 0 ? root >> -scale : root << scale;
 }
 
-// radius(a) {cos, sin}(2 pi b), for Q64 numbers.
-FUNCTION GaussianPair box_muller(uint64_t a, uint64_t b) {
+// radius {cos, sin}(2 pi b), for a Q60 and a Q64.
+FUNCTION GaussianPair on_circle(uint64_t radius, uint64_t b) {
     uint64_t angle = high_product(b << 10, Q64_ANGLE_STEP), square = high_product(angle, angle);
     uint64_t odd = Q64_RECIPROCAL(6UL) - high_product(square, Q64_RECIPROCAL(120UL));
     uint64_t even = Q64_RECIPROCAL(24UL) - high_product(square, Q64_RECIPROCAL(720UL));
     uint64_t sine = angle - high_product(angle, high_product(square, odd));
     uint64_t versine = high_product(square, Q64_RECIPROCAL(2UL) - high_product(square, even));
 
-    uint64_t radius = gaussian_radius(a), index = b >> 54 & 0xffUL;
+    uint64_t index = b >> 54 & 0xffUL;
     uint64_t c = high_product(radius, table_entry(TABLE_ANGLE, index, 0));
     uint64_t s = high_product(radius, table_entry(TABLE_ANGLE, index, 1));
     uint64_t x = c - high_product(c, versine) - high_product(s, sine);
@@ -96,6 +96,10 @@ FUNCTION GaussianPair box_muller(uint64_t a, uint64_t b) {
         pair.sine = 0UL - pair.sine;
     }
     return pair;
+}
+
+FUNCTION GaussianPair box_muller(uint64_t a, uint64_t b) {
+    return on_circle(gaussian_radius(a), b);
 }
 
 #endif

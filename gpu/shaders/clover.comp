@@ -18,7 +18,7 @@ Matrix field_strength(Site site, int mu, int nu) {
         loop = mul(dagger(step_link(mu, mu_sign, here + b, here + a + b)), loop);
         loop = mul(step_link(nu, nu_sign, here + a, here + a + b), loop);
         loop = complete_su3(mul(step_link(mu, mu_sign, here, here + a), loop));
-        sum = scale_add(real(mu_sign * nu_sign) / 4, loop, sum); // half of them run backwards
+        sum = add(exact_mul(0.25 * mu_sign * nu_sign, loop), sum); // half of them run backwards
     }
     return traceless_antihermitian(sum);
 }
@@ -27,7 +27,7 @@ void main() {
     Site site = this_site();
     Matrix magnetic = field_strength(site, (ROW + 1) % 3, (ROW + 2) % 3);
     Matrix electric = field_strength(site, ROW, TIME);
-    add_to_sum(args.sums, 0, site.live ? inner(magnetic, magnetic) : 0);
-    add_to_sum(args.sums, 1, site.live ? inner(electric, electric) : 0);
-    add_to_sum(args.sums, 2, site.live ? inner(magnetic, electric) : 0);
+    add_to_sum(args.sums, 0, site.live ? inner(magnetic, magnetic) : ZERO);
+    add_to_sum(args.sums, 1, site.live ? inner(electric, electric) : ZERO);
+    add_to_sum(args.sums, 2, site.live ? inner(magnetic, electric) : ZERO);
 }

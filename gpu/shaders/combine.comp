@@ -8,23 +8,25 @@
 ARRAY(Floats2, vec2, 8);
 
 Complex element(Address field, uint full) {
-    return full != 0 ? Doubles2(field).at[thread_index()]
-                     : Complex(Floats2(field).at[thread_index()]);
+    if (full != 0)
+        return from_stored(Complexes(field).at[thread_index()]);
+    vec2 z = Floats2(field).at[thread_index()];
+    return Complex(as_real(z.x), as_real(z.y));
 }
 
 void main() {
     if (thread_index() >= 3 * globals.padded_half_volume)
         return;
-    real add = args.add;
+    real factor = from_double(args.add);
     if (args.norm != 0) {
         real square = sum_value(args.norm);
-        add = square > 0 ? add / sqrt(square) : 0;
+        factor = is_positive(square) ? div(factor, root(square)) : ZERO;
     }
-    Complex value = add * element(args.from, args.from_full);
-    if (args.keep != 0)
-        value = fma(Complex(args.keep), element(args.to, args.to_full), value);
+    Complex value = mul(factor, element(args.from, args.from_full));
+    if (!is_zero(args.keep))
+        value = mul_add(from_double(args.keep), element(args.to, args.to_full), value);
     if (args.to_full != 0)
-        Doubles2(args.to).at[thread_index()] = value;
+        Complexes(args.to).at[thread_index()] = to_stored(value);
     else
-        Floats2(args.to).at[thread_index()] = vec2(value);
+        Floats2(args.to).at[thread_index()] = vec2(rough(value.x), rough(value.y));
 }

@@ -5,16 +5,17 @@
 
 #include "momenta.glsl"
 
-int64_t[8] multiple(real factor, Address field, Position position) {
+int64_t[8] multiple(Double bits, Address field, Position position) {
     int64_t p[8] = int64_t[8](0l, 0l, 0l, 0l, 0l, 0l, 0l, 0l);
-    if (factor == 0)
+    if (is_zero(bits))
         return p;
+    real factor = from_double(bits);
     p = load_momentum(field, position);
     EACH_OF(a, 8) {
-        if (abs(factor) == 1)
-            p[a] *= int64_t(factor);
+        if (magnitude(factor) == ONE)
+            p[a] *= to_integer(factor);
         else
-            p[a] = int64_t(roundEven(clamp_counted(factor * real(p[a]), two_to(61))));
+            p[a] = to_integer(clamp_counted(mul(factor, from_integer(p[a])), two_to(61)));
     }
     return p;
 }

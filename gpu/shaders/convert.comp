@@ -3,8 +3,11 @@
 #define ARGS MapArgs
 #include "kernel.glsl"
 
-#include "packing.glsl"
+#if FULL
 #include "wide_packing.glsl"
+#else
+#include "packing.glsl"
+#endif
 
 OPTION(0) FROM = FORMAT_GAUGE;
 OPTION(1) TO = FORMAT_MATRIX;
@@ -21,10 +24,15 @@ void main() {
         store_matrix(to, site.position, m);
     else if (TO == FORMAT_SU3)
         store_su3(to, site.position, m);
+#if FULL
     else if (TO == FORMAT_WIDE_MATRIX)
         store_wide_matrix(to, site.position, m);
+    else
+        store_gauge(to, site.position, m);
+#else
     else if (TO == FORMAT_PACKED_MATRIX)
         store_packed_matrix(to, site.position, m);
     else
         store_packed_su3(to, site.position, m);
+#endif
 }

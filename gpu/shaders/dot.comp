@@ -8,7 +8,7 @@
 void main() {
     Site site = site_of_parity(thread_index(), 0);
     Complex term = inner(load_vector(args.a, site.position), load_vector(args.b, site.position));
-    add_to_sum(args.sums, 0, site.live ? term.x : 0);
+    add_to_sum(args.sums, 0, site.live ? term.x : ZERO);
     if (args.a != args.b)
-        add_to_sum(args.sums, 1, site.live ? term.y : 0);
+        add_to_sum(args.sums, 1, site.live ? term.y : ZERO);
 }

@@ -6,8 +6,8 @@
 #include "exponential.glsl"
 #include "momenta.glsl"
 
-// A part this small keeps the pivots near 1 and every entry below 8, where sums are exact.
-const real LARGEST_PART = 0.7;
+// A part this small keeps the pivots near 1 and every entry below 8.
+const float LARGEST_PART = 0.7;
 const int MAX_PARTS = 256;
 
 // Shear n adds a multiple of row SOURCE[n] to row TARGET[n]: the upper triangle of the LDU
@@ -17,20 +17,22 @@ const int TARGET[SHEARS] = {0, 0, 1, 1, 0, 1, 0, 2, 1, 2, 1, 2, 2, 1};
 const int SOURCE[SHEARS] = {1, 2, 2, 0, 1, 0, 1, 1, 2, 1, 2, 1, 0, 0};
 
 Complex[SHEARS] shear_factors(Matrix e) {
-    const Complex one = Complex(1, 0);
+    const Complex one = COMPLEX_ONE;
     Complex d0 = e.e[0][0], r0 = inverse_of(d0);
     Complex l10 = mul(e.e[1][0], r0), l20 = mul(e.e[2][0], r0);
-    Complex d1 = mul_add(-l10, e.e[0][1], e.e[1][1]), r1 = inverse_of(d1);
-    Complex u12 = mul(mul_add(-l10, e.e[0][2], e.e[1][2]), r1);
-    Complex l21 = mul(mul_add(-l20, e.e[0][1], e.e[2][1]), r1);
+    Complex d1 = mul_add(neg(l10), e.e[0][1], e.e[1][1]), r1 = inverse_of(d1);
+    Complex u12 = mul(mul_add(neg(l10), e.e[0][2], e.e[1][2]), r1);
+    Complex l21 = mul(mul_add(neg(l20), e.e[0][1], e.e[2][1]), r1);
     Complex d01 = mul(d0, d1);
-    return Complex[SHEARS](mul(e.e[0][1], r0), mul(e.e[0][2], r0), u12, d0 - one, one, r0 - one,
-                           -d0, d01 - one, one, mul(r0, r1) - one, -d01, l21, l20, l10);
+    return Complex[SHEARS](mul(e.e[0][1], r0), mul(e.e[0][2], r0), u12, sub(d0, one), one,
+                           sub(r0, one), neg(d0), sub(d01, one), one, sub(mul(r0, r1), one),
+                           neg(d01), l21, l20, l10);
 }
 
-// The entries are whole numbers here.
-void shear(inout Matrix u, int n, Complex factor, real sign) {
-    EACH_OF(j, 2) u.e[TARGET[n]][j] += sign * roundEven(mul(factor, u.e[SOURCE[n]][j]));
+// The entries are integers, so what is added can be taken away again exactly.
+void shear(inout i64vec2 column[3], int n, Complex factor, bool forward) {
+    i64vec2 change = to_integers(mul(factor, from_integers(column[SOURCE[n]])));
+    column[TARGET[n]] += forward ? change : -change;
 }
 
 void main() {
@@ -42,21 +44,26 @@ void main() {
 
     // Of p and -p, both use the shears of the one whose first component is positive.
     EACH_OF(a, 8) p[a] = leading > 0 ? p[a] : -p[a];
-    Matrix x = momentum_matrix(p, abs(args.step));
-    real size = sqrt(inner(x, x)), reach = clamp_counted(size, MAX_PARTS * LARGEST_PART);
-    int parts = int(reach / LARGEST_PART) + 1;
+    real step = from_double(args.step);
+    Matrix x = momentum_matrix(p, magnitude(step));
+    real size = root(inner(x, x)), reach = clamp_counted(size, MAX_PARTS * LARGEST_PART);
+    int parts = int(rough(reach) / LARGEST_PART) + 1;
     if (parts > 1)
-        x = scale(reach / (size * parts), x);
-    Exponential e = exponential(x, float(LARGEST_PART));
+        x = scale(div(reach, mul(size, as_real(parts))), x);
+    Exponential e = exponential(x, LARGEST_PART);
     Complex factors[SHEARS] = shear_factors(evaluate(e, e.value));
 
-    Matrix u = scale(two_to(LINK_BITS), load_su3(args.links.along[ROW], site.position));
-    ROLLED for (int part = 0; part < parts; part++) {
-        if ((leading > 0) == (args.step > 0)) {
-            EACH_OF(n, SHEARS) shear(u, n, factors[n], 1);
-        } else {
-            EACH_OF(n, SHEARS) shear(u, SHEARS - 1 - n, factors[SHEARS - 1 - n], -1);
+    Integers2 link = gauge_at(args.links.along[ROW], site.position);
+    UNROLLED_IF_NATIVE for (int j = 0; j < 2; j++) {
+        i64vec2 column[3];
+        EACH(i) column[i] = link.at[(3 * j + i) * BLOCK];
+        ROLLED for (int part = 0; part < parts; part++) {
+            if ((leading > 0) == is_positive(step)) {
+                EACH_OF(n, SHEARS) shear(column, n, factors[n], true);
+            } else {
+                EACH_OF(n, SHEARS) shear(column, SHEARS - 1 - n, factors[SHEARS - 1 - n], false);
+            }
         }
+        EACH(i) link.at[(3 * j + i) * BLOCK] = column[i];
     }
-    store_su3(args.links.along[ROW], site.position, scale(two_to(-LINK_BITS), u));
 }

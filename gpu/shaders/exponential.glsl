@@ -10,7 +10,7 @@ struct Exponential {
 };
 
 Quadratic times_x(Quadratic q, real t, Complex d) {
-    return Quadratic(Complex[3](mul(d, q.f[2]), fma(Complex(t), q.f[2], q.f[0]), q.f[1]));
+    return Quadratic(Complex[3](mul(d, q.f[2]), mul_add(t, q.f[2], q.f[0]), q.f[1]));
 }
 
 // `bound` is on X's eigenvalues and sets the number of terms. Keep it the same in every thread:
@@ -19,28 +19,28 @@ Exponential exponential(Matrix x, float bound) {
     Exponential e;
     e.x = x;
     e.square = mul(x, x);
-    real t = trace(e.square).x / 2;
-    Complex d = Complex(0, trace(mul(e.square, x)).y * THIRD);
+    real t = exact_mul(0.5, trace(e.square).x);
+    Complex d = Complex(ZERO, det(x).y);
 
     // Horner's rule on n! exp X, started small enough for the factorial to fit a float.
-    real coefficient = two_to(-100);
+    real coefficient = as_real(two_to(-100));
     e.by_t = e.by_d = e.value = Quadratic(zero_vector().e);
     e.value.f[0].x = coefficient;
     int terms = 13 + int(5 * min(bound, 6.5));
     ROLLED for (int k = terms; k > 0; k--) {
-        coefficient *= k;
+        coefficient = mul(coefficient, as_real(k));
         e.by_t = times_x(e.by_t, t, d);
         e.by_d = times_x(e.by_d, t, d);
-        e.by_t.f[1] += e.value.f[2];
-        e.by_d.f[0] += e.value.f[2];
+        e.by_t.f[1] = add(e.by_t.f[1], e.value.f[2]);
+        e.by_d.f[0] = add(e.by_d.f[0], e.value.f[2]);
         e.value = times_x(e.value, t, d);
-        e.value.f[0].x += coefficient;
+        e.value.f[0].x = add(e.value.f[0].x, coefficient);
     }
-    real normalisation = 1 / coefficient;
+    real normalisation = div(ONE, coefficient);
     EACH(j) {
-        e.value.f[j] *= normalisation;
-        e.by_t.f[j] *= normalisation;
-        e.by_d.f[j] *= normalisation;
+        e.value.f[j] = mul(normalisation, e.value.f[j]);
+        e.by_t.f[j] = mul(normalisation, e.by_t.f[j]);
+        e.by_d.f[j] = mul(normalisation, e.by_d.f[j]);
     }
     return e;
 }

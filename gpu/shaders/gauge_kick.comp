@@ -14,10 +14,11 @@ void main() {
     Site site = this_site();
     if (!site.live)
         return;
-    Matrix staples =
-        planar_staples(site, ROW, real(args.plaquette), real(args.rectangle), RECTANGLES != 0);
+    Matrix staples = planar_staples(site, ROW, from_double(args.plaquette),
+                                    from_double(args.rectangle), RECTANGLES != 0);
     if (PARALLELOGRAMS != 0)
-        staples = scale_add(real(args.parallelogram), parallelogram_staples(site, ROW), staples);
+        staples =
+            scale_add(from_double(args.parallelogram), parallelogram_staples(site, ROW), staples);
     Matrix loops = mul(link(ROW, site.position), dagger(staples));
-    kick(args.momenta.along[ROW], site.position, scale(-THIRD, loops));
+    kick(args.momenta.along[ROW], site.position, scale(neg(THIRD), loops));
 }

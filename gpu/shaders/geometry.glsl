@@ -85,7 +85,7 @@ int other_direction(int mu, int k) {
 }
 
 // The staggered phase of a hop, and its sign if it crosses the boundary in time.
-real hop_sign(Site site, int mu, int steps) {
+float hop_sign(Site site, int mu, int steps) {
     int flips = (mu > 0 ? site.x.x : 0) + (mu > 1 ? site.x.y : 0) + (mu > 2 ? site.x.z : 0);
     flips += int(mu == TIME && uint(site.x.w + steps) >= uint(globals.extent[TIME]));
     return (flips & 1) == 0 ? 1 : -1;

@@ -6,31 +6,36 @@
 #define ARGS HopArgs
 #include "kernel.glsl"
 
-OPTION(0) NAIK = 0;
+OPTION(0) ONE_HOP = FORMAT_GAUGE;
 OPTION(1) BATCH = 1;
+const bool NAIK = ONE_HOP == FORMAT_WIDE_MATRIX || ONE_HOP == FORMAT_PACKED_MATRIX;
 
 #define NORM_LIMBS (1 + FULL)
 #define STAGED_WORDS (MAX_BATCH * NORM_LIMBS)
-#include "packing.glsl"
 #include "state.glsl"
 #include "sums.glsl"
+#if FULL
 #include "wide_packing.glsl"
+#else
+#include "packing.glsl"
+#endif
 
 #define EACH_SOURCE(r) EACH_OF(r, BATCH)
 
-shared Complex by_direction[ROWS > 1 ? 4 * BATCH * 3 * WIDTH : 1];
+shared Stored by_direction[ROWS > 1 ? 4 * BATCH * 3 * WIDTH : 1];
 #define SHARED_ENTRY(mu, r, i)                                                                     \
     by_direction[(((mu)*BATCH + (r)) * 3 + (i)) * WIDTH + gl_LocalInvocationID.x]
 
 Matrix load_link(int mu, Position position, int reach) {
 #if FULL
-    return reach == 1  ? load_wide_u3(args.three_hop.along[mu], position)
-           : NAIK != 0 ? load_wide_matrix(args.one_hop.along[mu], position)
-                       : load_su3(args.one_hop.along[mu], position);
+    return reach == 1                ? load_wide_u3(args.three_hop.along[mu], position)
+           : NAIK                    ? load_wide_matrix(args.one_hop.along[mu], position)
+           : ONE_HOP == FORMAT_GAUGE ? load_gauge(args.one_hop.along[mu], position)
+                                     : load_su3(args.one_hop.along[mu], position);
 #else
-    return reach == 1  ? load_packed_u3(args.three_hop.along[mu], position)
-           : NAIK != 0 ? load_packed_matrix(args.one_hop.along[mu], position)
-                       : load_packed_su3(args.one_hop.along[mu], position);
+    return reach == 1 ? load_packed_u3(args.three_hop.along[mu], position)
+           : NAIK     ? load_packed_matrix(args.one_hop.along[mu], position)
+                      : load_packed_su3(args.one_hop.along[mu], position);
 #endif
 }
 
@@ -39,21 +44,21 @@ void add_hop(inout Vector sums[BATCH], Site site, int mu, int reach, int sign) {
     int steps = sign * (1 + 2 * reach);
     Position far = neighbour(site, mu, steps);
     Matrix u = load_link(mu, sign > 0 ? site.position : far, reach);
-    real phase = sign * hop_sign(site, mu, steps);
+    float phase = sign * hop_sign(site, mu, steps);
     if (mu == TIME)
-        u = scale(phase * Complex(args.weights.temporal[reach][0], args.weights.temporal[reach][1]),
-                  u);
+        u = scale(exact_mul(phase, from_doubles(args.weights.temporal[reach])), u);
     else
-        u = scale(phase * real(args.weights.spatial[reach]), u);
+        u = scale(exact_mul(phase, from_double(args.weights.spatial[reach])), u);
     u = sign > 0 ? u : dagger(u);
     EACH_SOURCE(r) sums[r] = mul_add(u, load_vector(args.from[r], far), sums[r]);
 }
 
 void hops_along(out Vector sums[BATCH], Site site, int mu) {
     EACH_SOURCE(r) sums[r] = zero_vector();
-    EACH_OF(reach, 1 + NAIK) {
-        add_hop(sums, site, mu, reach, 1);
-        add_hop(sums, site, mu, reach, -1);
+    EACH_OF(reach, NAIK ? 2 : 1) {
+        UNROLLED_IF_NATIVE for (int sign = 1; sign >= -1; sign -= 2) {
+            add_hop(sums, site, mu, reach, sign);
+        }
     }
 }
 
@@ -62,18 +67,18 @@ void all_hops(out Vector totals[BATCH], Site site) {
     Vector sums[BATCH];
     EACH_SOURCE(r) totals[r] = zero_vector();
     if (ROWS == 1) {
-        EACH_OF(mu, 4) {
+        UNROLLED_IF_NATIVE for (int mu = 0; mu < 4; mu++) {
             hops_along(sums, site, mu);
-            EACH_SOURCE(r) totals[r] = scale_add(1, sums[r], totals[r]);
+            EACH_SOURCE(r) totals[r] = add(sums[r], totals[r]);
         }
         return;
     }
     hops_along(sums, site, ROW);
-    EACH_SOURCE(r) EACH(i) SHARED_ENTRY(ROW, r, i) = sums[r].e[i];
+    EACH_SOURCE(r) EACH(i) SHARED_ENTRY(ROW, r, i) = to_stored(sums[r].e[i]);
     barrier();
     EACH_SOURCE(r) if (r == ROW) EACH_OF(mu, 4) {
-        EACH(i) sums[r].e[i] = SHARED_ENTRY(mu, r, i);
-        totals[r] = scale_add(1, sums[r], totals[r]);
+        EACH(i) sums[r].e[i] = from_stored(SHARED_ENTRY(mu, r, i));
+        totals[r] = add(sums[r], totals[r]);
     }
 }
 
@@ -82,10 +87,10 @@ Vector half_step(int r, Vector hopped, Position position) {
     if ((args.starting >> r & 1) != 0)
         return old;
     State state = State(args.states[r]);
-    precise real previous = sqrt(squared_norm(state, args.step));
-    precise real current = sqrt(squared_norm(state, args.step + 1));
-    precise real ratio = previous > 0 ? current / previous : 0;
-    precise real inverse = current > 0 ? 1 / current : 0;
+    real previous = root(squared_norm(state, args.step));
+    real current = root(squared_norm(state, args.step + 1));
+    real ratio = is_positive(previous) ? div(current, previous) : ZERO;
+    real inverse = is_positive(current) ? div(ONE, current) : ZERO;
     return scale_add(ratio, old, scale(inverse, hopped));
 }
 
@@ -106,11 +111,12 @@ void main() {
     all_hops(totals, site);
 
     EACH_SOURCE(r) {
-        real square = 0;
+        real square = ZERO;
         if (site.live && running[r] && r % ROWS == ROW) {
             Vector v = solving ? half_step(r, totals[r], site.position) : totals[r];
             store_vector(args.to[r], site.position, v);
-            square = solving ? checked_term(norm2(v), 128) * two_to(NORM_UNIT_BITS) : 0;
+            square =
+                solving ? exact_mul(two_to(NORM_UNIT_BITS), checked_term(norm2(v), 128)) : ZERO;
         }
         EACH_OF(k, NORM_LIMBS) stage_limb(r * NORM_LIMBS + k, square, k == NORM_LIMBS - 1);
     }

@@ -11,6 +11,7 @@
 #define STRUCT(name) struct name
 #define FUNCTION
 #define Address uint64_t
+#define Double uint64_t // the bits of a double, which a kernel without fp64 can read too
 #else
 #include <stdint.h>
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -20,10 +21,16 @@
 // NOLINTEND(bugprone-macro-parentheses)
 #define FUNCTION static inline
 typedef uint64_t Address; // on the device; 0 is none
+typedef double Double;
 #endif
 
+// What a kernel's `real` is. The last two are the values of Arithmetic.
+#define REAL_FP32 0
+#define REAL_FP64 1
+#define REAL_DOUBLE_FLOAT 2
+
 #define BLOCK 32
-#define LINK_BITS 50     // link entries are multiples of 2^-50, so that their sums are exact
+#define LINK_BITS 50     // link entries are int64 multiples of 2^-50
 #define MOMENTUM_BITS 48 // momenta are int64 multiples of 2^-48
 #define SUM_LIMBS 5      // a global sum is sum_k limb[k] 2^(SUM_TOP - 32 k)
 #define SUM_TOP 32
@@ -40,12 +47,13 @@ typedef uint64_t Address; // on the device; 0 is none
 // and its determinant.
 #define FORMAT_MATRIX 0        // nine entries
 #define FORMAT_SU3 1           // two columns
-#define FORMAT_GAUGE 2         // two columns in fp64: the gauge field itself
+#define FORMAT_GAUGE 2         // two columns in fixed point: the gauge field itself
 #define FORMAT_PACKED_MATRIX 3 // 21 bits a real, from -2 to 2
 #define FORMAT_PACKED_SU3 4    // 21 bits a real
 #define FORMAT_PACKED_U3 5     // 16 bits a real
 #define FORMAT_WIDE_MATRIX 6   // 49 bits a real, from -4 to 4
 #define FORMAT_WIDE_U3 7       // 45 bits a real, from -2 to 2
+#define FORMAT_COUNT 8
 
 // The rows of the Gaussians' texture, with two 64-bit columns. Qn is a multiple of 2^-n.
 #define TABLE_LOG 0   // g = 512 / (257 + i) - 1, rounded down, and ln(1 + g), both Q64
@@ -86,6 +94,23 @@ STRUCT(TransferArgs) {
     uint32_t directions, components, words; // a word has 8 bytes; one direction is a quark field
 };
 
+    // --- The device's arithmetic ---
+
+#define PROBE_STEPS 1024 // complex multiply-adds in each thread that measures their rate
+
+STRUCT(ProbeArgs) {
+    Address results;
+    float factor;
+};
+
+// Of sin 2 pi x, ln x, exp x and, from the series, Re exp i x, for x from 1/2 to 1.
+STRUCT(FunctionValues) {
+    int64_t table_sine; // Q59
+    uint64_t table_log; // negated, Q64
+    Double series_exp;
+    float sine, log, exp, x;
+};
+
 // --- Gauge field and momenta ---
 
 STRUCT(MapArgs) {
@@ -117,17 +142,17 @@ STRUCT(DrawMomentaArgs) {
 
 STRUCT(CombineMomentaArgs) {
     Field to, from;
-    double keep, add;
+    Double keep, add;
 };
 
 STRUCT(StepArgs) {
     Field momenta, links, other;
-    double step;
+    Double step;
 };
 
 STRUCT(GaugeKickArgs) {
     Field momenta, links;
-    double plaquette, rectangle, parallelogram; // each times the step
+    Double plaquette, rectangle, parallelogram; // each times the step
 };
 
 // --- Quark fields ---
@@ -143,8 +168,8 @@ STRUCT(SourceArgs) {
 // to = keep to + add from / sqrt(the sum at `norm`, if given)
 STRUCT(CombineArgs) {
     Address to, from, norm;
-    double keep, add;
-    uint32_t to_full, from_full; // whether each is in fp64
+    Double keep, add;
+    uint32_t to_full, from_full; // whether each is in full precision
 };
 
 STRUCT(DotArgs) {
@@ -159,8 +184,8 @@ STRUCT(SliceArgs) {
 
 // The weight of a link in D, without the staggered signs: [0] for one hop and [1] for three.
 STRUCT(HopWeights) {
-    double spatial[2];
-    double temporal[2][2]; // complex
+    Double spatial[2];
+    Double temporal[2][2]; // complex
 };
 
 // to = D from; or, with states, half step `step` of the round.
@@ -179,8 +204,8 @@ STRUCT(HopArgs) {
 #define NORM_UNIT_BITS 55 // a squared norm is (limb[0] + limb[1] / 2^32) / 2^55
 
 STRUCT(PoleState) {
-    double t, pivot, residual, form;
-    int32_t iterations; // at which it finished
+    uint64_t t, pivot, residual, form; // reals, as they lie in memory
+    int32_t iterations;                // at which it finished
     uint32_t finished;
 };
 
@@ -200,23 +225,24 @@ STRUCT(SolveState) {
 };
 
 STRUCT(SolveReport) {
-    double form;
+    Double form;
     int32_t iterations;
     uint32_t converged, above_range;
     uint32_t rounds; // how many it took; 0 until it has finished
 };
 
 STRUCT(PoleArgs) {
-    double shift, residue, tolerance;
+    Double shift, residue, tolerance;
 };
 
 STRUCT(RecurrenceArgs) {
     Address state, source_norm, weights, report;
-    double constant, upper; // 0 for no upper limit
+    Double constant, upper; // 0 for no upper limit
     int32_t round, max_iterations;
     int32_t available; // iterations of this round so far; the state advances only at RING
     uint32_t pole_count;
-    uint32_t summed, full; // whether the solutions are added up with their residues; in fp64
+    uint32_t summed,
+        full; // whether the solutions are added up with their residues; in full precision
     PoleArgs poles[POLE_LIMIT];
 };
 
@@ -232,7 +258,7 @@ STRUCT(UpdateArgs) {
 
 STRUCT(PoleVectors) {
     Address on_parity[2]; // x and D x
-    double weight;
+    Double weight;
 };
 
 #define OUTER_KICK 0    // unsmeared links: straight into the momenta
@@ -243,7 +269,7 @@ STRUCT(OuterArgs) {
     Field momenta, links;
     Field one_hop, three_hop, epsilon; // derivatives; the last gets epsilon_weight of the first
     HopWeights weights;
-    double epsilon_weight;
+    Double epsilon_weight;
     uint32_t pole_count;
     PoleVectors poles[POLE_LIMIT];
 };
@@ -253,7 +279,7 @@ STRUCT(OuterArgs) {
 //     middles[j]
 STRUCT(StapleSum) {
     Address to, locals[4], middles[3];
-    double weights[4], staple_weight;
+    Double weights[4], staple_weight;
     int32_t mu, directions[3];
     uint32_t local_count, staple_count;
 };
@@ -267,7 +293,7 @@ STRUCT(StapleArgs) {
 // `direction`, which are the sides of those staples.
 STRUCT(SideSum) {
     Address to, left[4], right[4];
-    double weights[4];
+    Double weights[4];
     int32_t direction;
     uint32_t pair_count;
 };
@@ -281,7 +307,7 @@ STRUCT(SideArgs) {
 // For the steps of a smearing that act link by link, and their derivatives.
 STRUCT(SmearArgs) {
     Field links, other, derivative;
-    double parameter;
+    Double parameter;
 };
 
 #endif

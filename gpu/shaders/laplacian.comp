@@ -6,7 +6,7 @@
 #include "momenta.glsl"
 
 Matrix other(Position position) {
-    return momentum_matrix(load_momentum(args.other.along[ROW], position), args.step);
+    return momentum_matrix(load_momentum(args.other.along[ROW], position), from_double(args.step));
 }
 
 void main() {
@@ -14,9 +14,9 @@ void main() {
     if (!site.live)
         return;
     Position behind = neighbour(site, ROW, -1);
-    Matrix sum = scale(real(-2), other(site.position));
-    Matrix u = load_su3(args.links.along[ROW], site.position);
+    Matrix sum = exact_mul(-2, other(site.position));
+    Matrix u = load_gauge(args.links.along[ROW], site.position);
     sum = mul_add(mul(u, other(neighbour(site, ROW, 1))), dagger(u), sum);
-    u = load_su3(args.links.along[ROW], behind);
+    u = load_gauge(args.links.along[ROW], behind);
     kick(args.momenta.along[ROW], site.position, mul_add(mul(dagger(u), other(behind)), u, sum));
 }

@@ -1,9 +1,9 @@
-// Raises the double at `largest` to a term that is not negative: such doubles order like their
-// bits.
-void raise_maximum(Address largest, double term) {
+// Raises the high word of the double at `largest` to that of a term that is not negative: such
+// doubles order like their bits. That gives the maximum to six digits with 32-bit atomics.
+void raise_maximum(Address largest, real term) {
     if (!is_within(term, 1e38))
         count_event(COUNTER_INVALID);
-    int64_t bits = doubleBitsToInt64(term);
-    if (bits > Integers(largest).at[0])
-        atomicMax(Integers(largest).at[0], bits);
+    uint bits = uint(to_double(term) >> 32);
+    if (bits > Words(largest).at[1])
+        atomicMax(Words(largest).at[1], bits);
 }

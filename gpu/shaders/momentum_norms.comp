@@ -12,9 +12,12 @@ OPTION(0) LARGEST = 0;
 void main() {
     Site site = this_site();
     int64_t p[8] = load_momentum(args.field.along[ROW], site.position);
-    real square = 0;
-    EACH_OF(a, 8) square = fma(real(p[a]), real(p[a]), square);
-    square *= site.live ? two_to(-2 * MOMENTUM_BITS) : 0;
+    real square = ZERO;
+    EACH_OF(a, 8) {
+        real component = exact_mul(two_to(-MOMENTUM_BITS), from_integer(p[a]));
+        square = mul_add(component, component, square);
+    }
+    square = site.live ? square : ZERO;
     if (LARGEST != 0)
         raise_maximum(args.sums, square);
     else

@@ -4,8 +4,11 @@
 #define ARGS SmearArgs
 #include "kernel.glsl"
 
-#include "packing.glsl"
+#if FULL
 #include "wide_packing.glsl"
+#else
+#include "packing.glsl"
+#endif
 
 OPTION(0) BACKWARD = 0;
 
@@ -23,10 +26,11 @@ void main() {
         return;
     if (BACKWARD == 0) {
         Matrix product = mul(link(site, 0), mul(link(site, 1), link(site, 2)));
-        if (FULL != 0)
-            store_wide_u3(args.other.along[ROW], site.position, product);
-        else
-            store_packed_u3(args.other.along[ROW], site.position, product);
+#if FULL
+        store_wide_u3(args.other.along[ROW], site.position, product);
+#else
+        store_packed_u3(args.other.along[ROW], site.position, product);
+#endif
         return;
     }
     Matrix before = dagger(link(site, -1));

@@ -11,11 +11,10 @@
 OPTION(0) TARGET = OUTER_KICK;
 
 Matrix weighted(Matrix sum, Site site, int reach) {
-    Complex weight =
-        ROW == TIME ? Complex(args.weights.temporal[reach][0], -args.weights.temporal[reach][1])
-                    : Complex(args.weights.spatial[reach], 0);
-    real sign = hop_sign(site, ROW, 1 + 2 * reach) * (parity_of(site.position) == 0 ? 2 : -2);
-    return scale(sign * weight, sum);
+    Complex weight = ROW == TIME ? conj(from_doubles(args.weights.temporal[reach]))
+                                 : Complex(from_double(args.weights.spatial[reach]), ZERO);
+    float sign = hop_sign(site, ROW, 1 + 2 * reach) * (parity_of(site.position) == 0 ? 2 : -2);
+    return scale(exact_mul(sign, weight), sum);
 }
 
 void main() {
@@ -28,7 +27,7 @@ void main() {
     ROLLED for (uint pole = 0; pole < args.pole_count; pole++) {
         Address own = args.poles[pole].on_parity[parity],
                 other = args.poles[pole].on_parity[1 - parity];
-        Vector psi = scale(real(args.poles[pole].weight), load_vector(own, site.position));
+        Vector psi = scale(from_double(args.poles[pole].weight), load_vector(own, site.position));
         near = outer_add(psi, load_vector(other, one), near);
         if (TARGET == OUTER_NAIK)
             far = outer_add(psi, load_vector(other, three), far);
@@ -43,8 +42,8 @@ void main() {
     accumulate(args.one_hop.along[ROW], site.position, near);
     if (TARGET == OUTER_NAIK) {
         accumulate(args.three_hop.along[ROW], site.position, weighted(far, site, 1));
-        if (args.epsilon_weight != 0)
+        if (!is_zero(args.epsilon_weight))
             accumulate(args.epsilon.along[ROW], site.position,
-                       scale(real(args.epsilon_weight), near));
+                       scale(from_double(args.epsilon_weight), near));
     }
 }

@@ -1,4 +1,5 @@
 // Links as 21-bit and 16-bit fixed point, for the force's solver, whose time is its memory traffic.
+// For fp32 kernels.
 //
 // A word is read whole as the value in its high bits. Its low bits belong to another value, and
 // packing allows for them, so unpacking needs no mask.
@@ -28,7 +29,7 @@ uint pack_two(vec2 v) {
 
 Complex unpack_two(uint w) {
     precise vec2 v = vec2(ivec2(w, w << 16)) * (1 / PACKED_ONE);
-    return Complex(v);
+    return v;
 }
 
 // A column takes 16 bytes.
@@ -39,9 +40,9 @@ uvec4 pack_column(Matrix m, int j, float range) {
 
 void unpack_column(inout Matrix m, int j, uvec4 words, float range) {
     vec3 a = unpack_three(words.xy, range), b = unpack_three(words.zw, range);
-    m.e[0][j] = Complex(a.xy);
+    m.e[0][j] = a.xy;
     m.e[1][j] = Complex(a.z, b.z);
-    m.e[2][j] = Complex(b.xy);
+    m.e[2][j] = b.xy;
 }
 
 Matrix load_packed_su3(Address field, Position position) {
@@ -84,8 +85,8 @@ Matrix load_packed_u3(Address field, Position position) {
 
 void store_packed_u3(Address field, Position position, Matrix m) {
     uint w[6];
-    EACH_OF(k, 6) w[k] = pack_two(vec2(ENTRY(m, k)));
+    EACH_OF(k, 6) w[k] = pack_two(ENTRY(m, k));
     U3_FOUR(field, position) = uvec4(w[0], w[1], w[2], w[3]);
     U3_TWO(field, position) = uvec2(w[4], w[5]);
-    U3_ONE(field, position) = pack_two(vec2(det(m)));
+    U3_ONE(field, position) = pack_two(det(m));
 }

@@ -1,6 +1,7 @@
-// Paths that close a loop with the link from a site along mu, in the SU(3) field LINKS.
+// Paths that close a loop with the link from a site along mu, in the field LINKS: the gauge field,
+// or for fp32 kernels a copy of it.
 Matrix link(int mu, Position position) {
-    return load_su3(LINKS.along[mu], position);
+    return FULL != 0 ? load_gauge(LINKS.along[mu], position) : load_su3(LINKS.along[mu], position);
 }
 
 // The link from `near` to `far`, which lies one step away along nu with this sign.
@@ -39,7 +40,7 @@ Matrix add_planar_staples(Matrix sum, Site site, int mu, int nu, int sign, real 
 Matrix planar_staples(Site site, int mu, real plaquette, real rectangle, bool rectangles) {
     Matrix sum = zero_matrix();
     ROLLED for (int k = 0; k < 3; k++) {
-        UNROLLED for (int sign = 1; sign >= -1; sign -= 2) {
+        UNROLLED_IF_NATIVE for (int sign = 1; sign >= -1; sign -= 2) {
             sum = add_planar_staples(sum, site, mu, other_direction(mu, k), sign, plaquette,
                                      rectangle, rectangles);
         }

@@ -10,8 +10,8 @@ void main() {
     ivec4 x = coordinates_of(live ? thread_index() : 0);
     Matrix line = unit_matrix();
     for (x.w = globals.extent[TIME] - 1; x.w >= 0; x.w--)
-        line = mul(load_su3(args.field.along[TIME], position_at(x)), line);
-    Complex loop = live ? trace(line) : Complex(0);
+        line = mul(load_gauge(args.field.along[TIME], position_at(x)), line);
+    Complex loop = live ? trace(line) : COMPLEX_ZERO;
     add_to_sum(args.sums, 0, loop.x);
     add_to_sum(args.sums, 1, loop.y);
 }

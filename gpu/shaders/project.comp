@@ -9,14 +9,14 @@
 
 OPTION(0) BACKWARD = 0;
 
-const real EPSILON = FULL != 0 ? 4e-16 : 2e-7;
+const float EPSILON = REAL == REAL_FP64 ? 4e-16 : REAL == REAL_DOUBLE_FLOAT ? 1e-14 : 2e-7;
 const int MAX_SWEEPS = 12;
 
 void rotate_columns(inout Matrix m, int j, int k, real cosine, Complex sine) {
     EACH(i) {
         Complex a = m.e[i][j], b = m.e[i][k];
-        m.e[i][j] = mul_add(-conj(sine), b, cosine * a);
-        m.e[i][k] = mul_add(sine, a, cosine * b);
+        m.e[i][j] = mul_add(neg(conj(sine)), b, mul(cosine, a));
+        m.e[i][k] = mul_add(sine, a, mul(cosine, b));
     }
 }
 
@@ -24,14 +24,14 @@ void rotate_columns(inout Matrix m, int j, int k, real cosine, Complex sine) {
 bool orthogonalise(inout Matrix a, inout Matrix q, int j, int k) {
     real first = norm2(column(a, j)), second = norm2(column(a, k));
     Complex overlap = inner(column(a, j), column(a, k));
-    real overlap2 = dot(overlap, overlap), gap = (second - first) / 2;
-    if (!(overlap2 > EPSILON * EPSILON * first * second))
+    real overlap2 = norm2(overlap), gap = exact_mul(0.5, sub(second, first));
+    if (!less(mul(as_real(EPSILON * EPSILON), mul(first, second)), overlap2))
         return false;
-    real root = sqrt(fma(gap, gap, overlap2));
-    Complex tangent = overlap * (1 / (gap < 0 ? gap - root : gap + root));
-    real cosine = 1 / sqrt(1 + dot(tangent, tangent));
-    rotate_columns(a, j, k, cosine, cosine * tangent);
-    rotate_columns(q, j, k, cosine, cosine * tangent);
+    real radius = root(mul_add(gap, gap, overlap2));
+    Complex tangent = mul(div(ONE, add(gap, less(gap, ZERO) ? neg(radius) : radius)), overlap);
+    real cosine = div(ONE, root(add(ONE, norm2(tangent))));
+    rotate_columns(a, j, k, cosine, mul(cosine, tangent));
+    rotate_columns(q, j, k, cosine, mul(cosine, tangent));
     return true;
 }
 
@@ -48,21 +48,22 @@ void main() {
     }
     real squares[3];
     EACH(j) {
-        squares[j] = max(norm2(column(p, j)), 1e-36);
-        real inverse = 1 / sqrt(squares[j]);
-        EACH(i) p.e[i][j] *= inverse;
+        squares[j] = larger(norm2(column(p, j)), as_real(1e-36));
+        real inverse = div(ONE, root(squares[j]));
+        EACH(i) p.e[i][j] = mul(inverse, p.e[i][j]);
     }
     if (BACKWARD == 0) {
         store_matrix(args.other.along[ROW], site.position, mul(p, dagger(q)));
         return;
     }
 
-    real cutoff = real(args.parameter), s[3];
-    bool filtered = min(squares[0], min(squares[1], squares[2])) < cutoff;
+    real cutoff = from_double(args.parameter), s[3];
+    bool filtered =
+        less(squares[0], cutoff) || less(squares[1], cutoff) || less(squares[2], cutoff);
     if (filtered)
         count_event(COUNTER_FILTERED);
-    EACH(j) s[j] = sqrt(squares[j] + (filtered ? cutoff : 0));
+    EACH(j) s[j] = root(add(squares[j], filtered ? cutoff : ZERO));
     Matrix g = mul(dagger(p), mul(load_matrix(args.derivative.along[ROW], site.position), q)), h;
-    EACH(i) EACH(j) h.e[i][j] = (g.e[i][j] - conj(g.e[j][i])) * (1 / (s[i] + s[j]));
+    EACH(i) EACH(j) h.e[i][j] = mul(div(ONE, add(s[i], s[j])), sub(g.e[i][j], conj(g.e[j][i])));
     store_matrix(args.derivative.along[ROW], site.position, mul(p, mul(h, dagger(q))));
 }

@@ -12,78 +12,82 @@ layout(buffer_reference, scalar, buffer_reference_align = 8) buffer Report {
     SolveReport of;
 };
 ARRAY(Floats, float, 4);
-ARRAY(Doubles, double, 8);
 
 const uint NORMS = 2 * RING + 2;
-shared double norms[NORMS];
-shared double forms[POLE_LIMIT];
+shared real norms[NORMS];
+shared real forms[POLE_LIMIT];
 shared uint unfinished, unconverged, iterations, used_ring, above_range;
 
-void store_weight(uint pole, int row, int k, double weight) {
+void store_weight(uint pole, int row, int k, real weight) {
     Address weights = weights_address(args.weights, pole, row);
     if (args.full != 0)
-        Doubles(weights).at[k] = weight;
+        Integers(weights).at[k] = int64_t(to_word(weight));
     else
-        Floats(weights).at[k] = float(weight);
+        Floats(weights).at[k] = rough(weight);
 }
 
 // Unrolls p = v + ratio p and x += step p over the first `count` vectors of the ring.
-void store_weights(uint pole, int count, double steps[RING], double ratios[RING], double size) {
-    double solution = 0, direction = 1;
-    UNROLLED for (int k = RING - 1; k >= 0; k--) {
+void store_weights(uint pole, int count, real steps[RING], real ratios[RING], real size) {
+    real solution = ZERO, direction = ONE;
+    UNROLLED_IF_NATIVE for (int k = RING - 1; k >= 0; k--) {
         bool used = k < count;
-        double inverse = used ? 1 / norms[2 * k + 2] : 0;
-        solution += used ? size * steps[k] : 0;
-        store_weight(pole, 0, k, solution * inverse);
-        store_weight(pole, 1, k, direction * inverse);
-        solution *= used ? ratios[k] : 1;
-        direction *= used ? ratios[k] : 1;
+        real inverse = used ? div(ONE, norms[2 * k + 2]) : ZERO;
+        solution = mul_add(size, steps[k], solution);
+        store_weight(pole, 0, k, mul(solution, inverse));
+        store_weight(pole, 1, k, mul(direction, inverse));
+        solution = mul(solution, used ? ratios[k] : ONE);
+        direction = mul(direction, used ? ratios[k] : ONE);
     }
     store_weight(pole, 0, RING, solution);
     store_weight(pole, 1, RING, direction);
 }
 
 // Returns the number of iterations that the pole took in this round.
-int advance(inout PoleState s, PoleArgs pole, bool is_limit, out double steps[RING],
-            out double ratios[RING]) {
+int advance(inout PoleState s, real shift, real tolerance, bool is_limit, out real steps[RING],
+            out real ratios[RING]) {
+    real t = from_word(s.t), pivot = from_word(s.pivot), residual = from_word(s.residual);
+    real form = from_word(s.form);
     int count = 0;
-    EACH_OF(k, RING) {
-        steps[k] = ratios[k] = 0;
-        if (k >= args.available || s.finished != 0)
-            continue;
-        int iteration = args.round * RING + k;
-        double beta = norms[2 * k + 2], alpha = norms[2 * k + 3];
-        if (iteration == 0) {
-            s.t = pole.shift;
-            s.residual = beta;
-        } else {
-            double coupling = beta / s.pivot;
-            ratios[k] = norms[2 * k + 1] * coupling;
-            s.t = fma(beta * coupling, s.t, pole.shift);
-            s.residual *= ratios[k];
+    UNROLLED_IF_NATIVE for (int k = 0; k < RING; k++) {
+        real step = ZERO, ratio = ZERO;
+        if (k < args.available && s.finished == 0) {
+            s.iterations = args.round * RING + k;
+            real beta = norms[2 * k + 2], alpha = norms[2 * k + 3];
+            if (s.iterations == 0) {
+                t = shift;
+                residual = beta;
+            } else {
+                real coupling = div(beta, pivot);
+                ratio = mul(norms[2 * k + 1], coupling);
+                t = mul_add(mul(beta, coupling), t, shift);
+                residual = mul(residual, ratio);
+            }
+            pivot = mul_add(alpha, alpha, t);
+            s.finished =
+                uint(is_limit ? !less(pivot, ZERO)
+                              : !less(tolerance, residual) || s.iterations >= args.max_iterations);
+            if (s.finished == 0) {
+                step = div(residual, pivot);
+                form = mul_add(step, residual, form);
+                count++;
+            }
         }
-        s.pivot = fma(alpha, alpha, s.t);
-        s.iterations = iteration;
-        if (is_limit ? s.pivot >= 0
-                     : s.residual <= pole.tolerance || iteration >= args.max_iterations) {
-            s.finished = 1;
-            continue;
-        }
-        steps[k] = s.residual / s.pivot;
-        s.form = fma(steps[k], s.residual, s.form);
-        count++;
+        steps[k] = step;
+        ratios[k] = ratio;
     }
+    s = PoleState(to_word(t), to_word(pivot), to_word(residual), to_word(form), s.iterations,
+                  s.finished);
     return count;
 }
 
-void report(State state, double source_square) {
+void report(State state, real source_square) {
     if (state.of.reported != 0)
         return;
-    double form = args.constant;
+    real form = from_double(args.constant);
     for (uint pole = 0; pole < args.pole_count; pole++)
-        form += forms[pole];
+        form = add(form, forms[pole]);
     Report result = Report(args.report);
-    result.of.form = form * source_square;
+    result.of.form = to_double(mul(form, source_square));
     result.of.iterations = int(iterations);
     result.of.converged = uint(unconverged == 0);
     result.of.above_range = above_range;
@@ -96,34 +100,35 @@ void main() {
     uint lane = gl_LocalInvocationID.x;
     bool commit = args.available == RING;
     if (lane < NORMS)
-        norms[lane] = sqrt(squared_norm(state, lane));
+        norms[lane] = root(squared_norm(state, lane));
     if (lane == 0)
         unfinished = unconverged = iterations = used_ring = above_range = 0;
-    double source_square = sum_value(args.source_norm);
+    real source_square = sum_value(args.source_norm);
     barrier();
 
-    bool is_limit = lane == args.pole_count && args.upper > 0;
+    bool is_limit = lane == args.pole_count && !is_zero(args.upper);
     if (lane < args.pole_count || is_limit) {
-        PoleArgs pole = PoleArgs(-args.upper, 0, 0);
-        if (!is_limit)
-            pole = args.poles[lane];
+        PoleArgs pole = args.poles[is_limit ? 0 : lane];
+        real shift = is_limit ? neg(from_double(args.upper)) : from_double(pole.shift);
+        real residue = from_double(pole.residue), tolerance = from_double(pole.tolerance);
         PoleState s = state.of.poles[lane];
-        double steps[RING], ratios[RING];
-        int count = advance(s, pole, is_limit, steps, ratios);
+        real steps[RING], ratios[RING];
+        int count = advance(s, shift, tolerance, is_limit, steps, ratios);
         if (commit)
             state.of.poles[lane] = s;
         if (is_limit) {
             above_range = s.finished;
         } else {
+            real residual = from_word(s.residual);
             atomicOr(unfinished, uint(s.finished == 0));
-            atomicOr(unconverged, uint(!(s.residual <= pole.tolerance)));
+            atomicOr(unconverged, uint(less(tolerance, residual) || !is_within(residual, 1e38)));
             atomicMax(iterations, s.iterations);
             atomicMax(used_ring, count);
-            forms[lane] = pole.residue * s.form;
+            forms[lane] = mul(residue, from_word(s.form));
         }
         if (commit && !is_limit) {
             state.of.updates[lane] = uint(count > 0 || args.round == 0);
-            double size = sqrt(source_square) * (args.summed != 0 ? pole.residue : 1);
+            real size = mul(root(source_square), args.summed != 0 ? residue : ONE);
             store_weights(lane, count, steps, ratios, size);
         }
     }

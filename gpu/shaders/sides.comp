@@ -19,7 +19,7 @@ void main() {
     ROLLED for (uint n = 0; n < 2 * SUM.pair_count; n++) {
         Address left = SUM.left[n / 2], right = SUM.right[n / 2];
         Address low = n % 2 == 0 ? left : right, high = n % 2 == 0 ? right : left;
-        real weight = real(SUM.weights[n / 2]);
+        real weight = from_double(SUM.weights[n / 2]);
         Matrix corner = scale(weight, mul(load_matrix(low, here), side_ahead));
         sum = mul_add(corner, dagger(load_matrix(high, here + up)), sum);
         corner = scale(weight, mul(dagger(load_matrix(low, behind)), side_behind));

@@ -1,6 +1,7 @@
 #version 460
 // Squared norms by slice and by corner of the hypercube. Each workgroup serves one sum.
-// Correlators fall by many orders, so a first pass finds each sum's largest term, its unit.
+// Correlators fall by many orders, so a first pass finds each sum's largest component, whose
+// power of two is then the field's unit.
 #define ARGS SliceArgs
 #include "kernel.glsl"
 
@@ -26,10 +27,16 @@ void main() {
     Position position = position_at(x);
     if (sum >= 8 * globals.extent[args.axis] || parity_of(position) != args.parity)
         return;
-    real term = rest == 0 ? norm2(load_vector(args.field, position)) : 0;
-    Address unit = args.units + 8 * sum;
-    if (FIND_UNITS != 0)
-        raise_maximum(unit, term);
-    else
-        add_to_sum(args.sums, sum, term > 0 ? term / int64BitsToDouble(Integers(unit).at[0]) : 0);
+    Vector v = rest == 0 ? load_vector(args.field, position) : zero_vector();
+    Address largest = args.units + 8 * sum;
+    if (FIND_UNITS != 0) {
+        real size = ZERO;
+        EACH(i) size = larger(size, largest_part(v.e[i]));
+        raise_maximum(largest, size);
+        return;
+    }
+    int exponent = int(Words(largest).at[1] >> 20);
+    exponent = exponent == 0 ? 0 : 1023 - exponent;
+    EACH(i) v.e[i] = Complex(shifted(v.e[i].x, exponent), shifted(v.e[i].y, exponent));
+    add_to_sum(args.sums, sum, norm2(v));
 }

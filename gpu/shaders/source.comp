@@ -13,10 +13,10 @@ void main() {
     EACH_OF(mu, 4) filled = filled && site.x[mu] % args.stride[mu] == args.first[mu];
     Complexes v = vector_at(args.field, site.position);
     ROLLED for (int c = 0; c < 3; c++) {
-        Complex value = Complex(filled && c == args.colour ? 1 : 0, 0);
+        Complex value = filled && c == args.colour ? COMPLEX_ONE : COMPLEX_ZERO;
         if (filled && args.colour < 0)
-            value =
-                Complex(draw_gaussians(args.noise, site, c)) * (SQRT_HALF * two_to(-GAUSSIAN_BITS));
-        v.at[c * BLOCK] = value;
+            value = mul(exact_mul(two_to(-GAUSSIAN_BITS), SQRT_HALF),
+                        from_integers(draw_gaussians(args.noise, site, c)));
+        v.at[c * BLOCK] = to_stored(value);
     }
 }

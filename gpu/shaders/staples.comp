@@ -21,8 +21,8 @@ void main() {
         corner = mul(dagger(load_matrix(sides, down)), load_matrix(middle, down));
         sum = mul_add(corner, load_matrix(sides, down + ahead), sum);
     }
-    sum = scale(real(SUM.staple_weight), sum);
+    sum = scale(from_double(SUM.staple_weight), sum);
     ROLLED for (uint i = 0; i < SUM.local_count; i++) sum =
-        scale_add(real(SUM.weights[i]), load_matrix(SUM.locals[i], here), sum);
+        scale_add(from_double(SUM.weights[i]), load_matrix(SUM.locals[i], here), sum);
     store_matrix(SUM.to, here, sum);
 }

@@ -5,16 +5,16 @@ layout(buffer_reference, scalar, buffer_reference_align = 8) buffer State {
 
 // The squared norm of vector n of the round.
 real squared_norm(State state, uint n) {
-    real units = real(state.of.norms[n][0]);
+    real units = from_integer(state.of.norms[n][0]);
     if (FULL != 0)
-        units = fma(real(state.of.norms[n][1]), two_to(-32), units);
-    return units * two_to(-NORM_UNIT_BITS);
+        units = add(exact_mul(two_to(-32), from_integer(state.of.norms[n][1])), units);
+    return exact_mul(two_to(-NORM_UNIT_BITS), units);
 }
 
 real sum_value(Address sum) {
-    real value = 0;
+    real value = ZERO;
     for (int k = SUM_LIMBS - 1; k >= 0; k--)
-        value = fma(real(Integers(sum).at[k]), two_to(SUM_TOP - 32 * k), value);
+        value = add(exact_mul(two_to(SUM_TOP - 32 * k), from_integer(Integers(sum).at[k])), value);
     return value;
 }
 

@@ -14,18 +14,18 @@ void main() {
     if (!site.live)
         return;
     Position here = site.position;
-    real rho = real(args.parameter);
+    real rho = from_double(args.parameter);
     Matrix u = load_matrix(args.links.along[ROW], here);
     Matrix staples = load_matrix(args.other.along[ROW], here);
     Matrix x = scale(rho, traceless_antihermitian(mul(staples, dagger(u))));
-    Exponential e = exponential(x, 8 * abs(float(rho))); // six loops, each at most 4/3
+    Exponential e = exponential(x, 8 * abs(rough(rho))); // six loops, each at most 4/3
     if (BACKWARD == 0) {
         store_matrix(args.other.along[ROW], here, mul(evaluate(e, e.value), u));
         return;
     }
     Matrix by_smeared = load_matrix(args.derivative.along[ROW], here);
     Matrix gradient = exponential_gradient(e, mul(u, dagger(by_smeared)));
-    Matrix by_loops = scale(-rho, traceless_antihermitian(gradient));
+    Matrix by_loops = scale(neg(rho), traceless_antihermitian(gradient));
     Matrix by_link = mul(dagger(evaluate(e, e.value)), by_smeared);
     store_matrix(args.derivative.along[ROW], here, mul_add(dagger(by_loops), staples, by_link));
     store_matrix(args.other.along[ROW], here, mul(by_loops, u));

@@ -25,9 +25,8 @@ void stage_word(int word, int64_t term) {
 // Stages the next 32 bits of `rest` and removes them. The last limb rounds up, so that a sum of
 // squares is zero only if its terms are.
 void stage_limb(int word, inout real rest, bool last) {
-    real limb = last ? ceil(rest) : trunc(rest);
-    rest = (rest - limb) * 4294967296.0;
-    stage_word(word, int64_t(limb));
+    stage_word(word, take_integer(rest, last));
+    rest = exact_mul(two_to(32), rest);
 }
 
 // After a barrier, by one thread a word.
@@ -36,19 +35,19 @@ void flush_word(uint word, Address total) {
     for (uint i = 0; i < STAGED_COUNT; i++)
         sum += staged[word][i];
     if (sum != 0)
-        atomicAdd(Integers(total).at[0], sum);
+        add_atomically(total, sum);
 }
 
-real checked_term(real term, real limit) {
+real checked_term(real term, float limit) {
     if (is_within(term, limit))
         return term;
     count_event(COUNTER_INVALID);
-    return 0;
+    return ZERO;
 }
 
 // Adds to sum number `index`, exactly from 2^-96 to 2^62.
 void add_to_sum(Address sums, uint index, real term) {
-    real rest = checked_term(term, two_to(SUM_TOP + 30)) * two_to(-SUM_TOP);
+    real rest = exact_mul(two_to(-SUM_TOP), checked_term(term, two_to(SUM_TOP + 30)));
     UNROLLED for (int k = 0; k < SUM_LIMBS; k++) stage_limb(k, rest, k == SUM_LIMBS - 1);
     barrier();
     uint word = gl_LocalInvocationIndex;

@@ -1,5 +1,6 @@
 #version 460
-// Moves sites between a field and host memory, one word a thread in the host's order.
+// Moves sites between a field and host memory, one word a thread in the host's order. The host sees
+// a quark field as doubles.
 #define ARGS TransferArgs
 #include "kernel.glsl"
 
@@ -24,8 +25,12 @@ void main() {
                                  : link_address(field, position_at(coordinates_of(site)),
                                                 site_bytes, element_bytes));
     uint at = component * BLOCK * args.words + word;
-    if (TO_HOST != 0)
-        Integers(args.host).at[thread_index()] = device.at[at];
-    else
-        device.at[at] = Integers(args.host).at[thread_index()];
+    if (TO_HOST != 0) {
+        uint64_t bits = device.at[at];
+        Integers(args.host).at[thread_index()] =
+            int64_t(DIRECTIONS == 1 ? to_double(from_word(bits)) : bits);
+    } else {
+        uint64_t bits = Integers(args.host).at[thread_index()];
+        device.at[at] = int64_t(DIRECTIONS == 1 ? to_word(from_double(bits)) : bits);
+    }
 }

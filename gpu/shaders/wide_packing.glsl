@@ -1,8 +1,8 @@
-// HISQ's links for fp64 solves, as fixed point that holds D to 1e-14 in 3/4 of the bytes. A link is
+// HISQ's links for full solves, as fixed point that holds D to 1e-14 in 3/4 of the bytes. A link is
 // the high 32 bits of each real, and then all their low bits in a row, in planes of four words.
 struct WideFormat {
     int reals, low_bits;
-    double range;
+    float range;
 };
 
 const WideFormat WIDE_MATRIX = WideFormat(18, 17, 4);
@@ -25,12 +25,14 @@ void load_wide(Address field, Position position, WideFormat format, out Complex 
     EACH_OF(n, MOST_REALS) {
         int bit = n * format.low_bits, at = min(format.reals + bit / 32, MOST_WORDS - 1);
         uint low = uint(packUint2x32(uvec2(words[at], words[at + 1])) >> bit % 32);
-        // As the mantissa of a double from 1 to 2, which needs no slow conversion.
         uvec2 halves =
             uvec2(words[n] << 20 | (low & (1u << format.low_bits) - 1) << 20 - format.low_bits,
-                  words[n] >> 12 | 0x3ff00000u);
-        precise double value = (packDouble2x32(halves) - 1.5) * (2 * format.range);
-        entries[n / 2][n % 2] = real(value);
+                  int(words[n]) >> 12);
+        real value = exact_mul(format.range / 2, from_grid(int64_t(packUint2x32(halves))));
+        if (n % 2 == 0)
+            entries[n / 2].x = value;
+        else
+            entries[n / 2].y = value;
     }
 }
 
@@ -38,10 +40,11 @@ void store_wide(Address field, Position position, WideFormat format, Complex ent
     uint words[MOST_WORDS + 1];
     EACH_OF(k, MOST_WORDS + 1) words[k] = 0;
     EACH_OF(n, MOST_REALS) if (n < format.reals) {
-        double fraction = entries[n / 2][n % 2] / (2 * format.range);
-        if (!is_within(real(fraction), 0.4999))
+        real fraction =
+            exact_mul(1 / format.range, n % 2 == 0 ? entries[n / 2].x : entries[n / 2].y);
+        if (!is_within(fraction, 0.9998))
             count_event(COUNTER_INVALID);
-        uint64_t units = uint64_t(roundEven(ldexp(fraction + 0.5, 32 + format.low_bits)));
+        uint64_t units = to_integer(exact_mul(two_to(31 + format.low_bits), fraction));
         int bit = n * format.low_bits, at = format.reals + bit / 32;
         uvec2 low = unpackUint2x32((units & (1u << format.low_bits) - 1) << bit % 32);
         words[n] = uint(units >> format.low_bits);

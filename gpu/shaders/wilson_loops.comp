@@ -13,9 +13,9 @@ void main() {
     Matrix staple = load_su3(lines, site.position);
     Position top = site.position;
     ROLLED for (int t = 1; t <= args.max_t; t++) {
-        staple = mul(staple, load_su3(temporal, top + across));
-        staple = complete_su3(mul(dagger(load_su3(temporal, top)), staple));
+        staple = mul(staple, load_gauge(temporal, top + across));
+        staple = complete_su3(mul(dagger(load_gauge(temporal, top)), staple));
         top = neighbour(site, TIME, t);
-        add_to_sum(args.sums, t - 1, site.live ? inner(load_su3(lines, top), staple) : 0);
+        add_to_sum(args.sums, t - 1, site.live ? inner(load_su3(lines, top), staple) : ZERO);
     }
 }

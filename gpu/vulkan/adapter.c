@@ -1,7 +1,26 @@
 #include "gpu/vulkan/adapter.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+static VkResult list_extensions(VkPhysicalDevice adapter, uint32_t *count,
+                                VkExtensionProperties *list) {
+    return adapter ? vkEnumerateDeviceExtensionProperties(adapter, NULL, count, list)
+                   : vkEnumerateInstanceExtensionProperties(NULL, count, list);
+}
+
+bool adapter_offers(VkPhysicalDevice adapter, const char *extension) {
+    uint32_t count = 0;
+    list_extensions(adapter, &count, NULL);
+    VkExtensionProperties *list = allocate(count + 1, sizeof *list);
+    list_extensions(adapter, &count, list);
+    bool found = false;
+    for (uint32_t i = 0; i < count; i++)
+        found |= strcmp(list[i].extensionName, extension) == 0;
+    free(list);
+    return found;
+}
 
 VkInstance adapter_instance(void) {
     VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
@@ -9,6 +28,13 @@ VkInstance adapter_instance(void) {
                                      .apiVersion = VK_API_VERSION_1_2};
     VkInstanceCreateInfo create = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                    .pApplicationInfo = &application};
+    // The loader hides drivers such as MoltenVK unless it is asked for them.
+    const char *portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
+    if (adapter_offers(VK_NULL_HANDLE, portability)) {
+        create.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+        create.enabledExtensionCount = 1;
+        create.ppEnabledExtensionNames = &portability;
+    }
     VkInstance instance;
     return vkCreateInstance(&create, NULL, &instance) == VK_SUCCESS ? instance : VK_NULL_HANDLE;
 }
@@ -44,12 +70,10 @@ static int64_t largest_local_heap(VkPhysicalDevice adapter) {
 
 static const char *missing_feature(const VkPhysicalDeviceFeatures *core,
                                    const VkPhysicalDeviceVulkan12Features *later) {
-    return !core->shaderFloat64               ? "shaderFloat64"
-           : !core->shaderInt64               ? "shaderInt64"
-           : !later->shaderBufferInt64Atomics ? "shaderBufferInt64Atomics"
-           : !later->bufferDeviceAddress      ? "bufferDeviceAddress"
-           : !later->scalarBlockLayout        ? "scalarBlockLayout"
-                                              : NULL;
+    return !core->shaderInt64            ? "shaderInt64"
+           : !later->bufferDeviceAddress ? "bufferDeviceAddress"
+           : !later->scalarBlockLayout   ? "scalarBlockLayout"
+                                         : NULL;
 }
 
 GpuInfo adapter_describe(VkPhysicalDevice adapter) {
@@ -84,24 +108,26 @@ GpuInfo adapter_describe(VkPhysicalDevice adapter) {
                                   ? (int64_t)properties11.maxMemoryAllocationSize
                                   : UINT32_MAX;
     info.subgroup_size = (int)properties11.subgroupSize;
-    info.subgroup_arithmetic =
+    info.has.fp64 = features.features.shaderFloat64;
+    info.has.int64_atomics = features12.shaderBufferInt64Atomics;
+    info.has.subgroups =
         (properties11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT) &&
         features12.shaderSubgroupExtendedTypes && info.subgroup_size >= 4;
     return info;
 }
 
-void adapter_features(const GpuInfo *info, VkPhysicalDeviceFeatures2 *features,
+void adapter_features(Capabilities used, VkPhysicalDeviceFeatures2 *features,
                       VkPhysicalDeviceVulkan12Features *features12) {
     *features12 = (VkPhysicalDeviceVulkan12Features){
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
-        .shaderBufferInt64Atomics = VK_TRUE,
+        .shaderBufferInt64Atomics = used.int64_atomics,
         .bufferDeviceAddress = VK_TRUE,
         .scalarBlockLayout = VK_TRUE,
-        .shaderSubgroupExtendedTypes = info->subgroup_arithmetic};
-    *features =
-        (VkPhysicalDeviceFeatures2){.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
-                                    .pNext = features12,
-                                    .features = {.shaderFloat64 = VK_TRUE, .shaderInt64 = VK_TRUE}};
+        .shaderSubgroupExtendedTypes = used.subgroups};
+    *features = (VkPhysicalDeviceFeatures2){
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+        .pNext = features12,
+        .features = {.shaderFloat64 = used.fp64, .shaderInt64 = VK_TRUE}};
 }
 
 int gpu_list(GpuInfo devices[MAX_GPUS]) {

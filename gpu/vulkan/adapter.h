@@ -11,8 +11,11 @@ VkInstance adapter_instance(void);
 // In the order of gpu_list().
 int adapter_list(VkInstance instance, VkPhysicalDevice adapters[MAX_GPUS]);
 
+// Whether it has that extension; for VK_NULL_HANDLE, whether the loader has.
+bool adapter_offers(VkPhysicalDevice adapter, const char *extension);
+
 GpuInfo adapter_describe(VkPhysicalDevice adapter);
 
 // The features to enable on a usable device. `features` points to `features12`.
-void adapter_features(const GpuInfo *info, VkPhysicalDeviceFeatures2 *features,
+void adapter_features(Capabilities used, VkPhysicalDeviceFeatures2 *features,
                       VkPhysicalDeviceVulkan12Features *features12);

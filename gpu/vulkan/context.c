@@ -37,7 +37,8 @@ static void choose_queue_family(Context *context) {
         families[family].timestampValidBits ? 1e-9 * properties.limits.timestampPeriod : 0;
 }
 
-bool context_open(Context *context, int index, Error *error) {
+bool context_open(Context *context, GpuOptions options, Error *error) {
+    int index = options.device;
     *context = (Context){.error = error, .instance = adapter_instance()};
     VkPhysicalDevice adapters[MAX_GPUS];
     if (index < 0 || index >= adapter_list(context->instance, adapters))
@@ -47,19 +48,24 @@ bool context_open(Context *context, int index, Error *error) {
     if (context->info.missing)
         return error_set(error, STATUS_FAULT, "%s lacks %s", context->info.name,
                          context->info.missing);
+    if (!gpu_route(&context->info, options, &context->route, error))
+        return false;
 
     choose_queue_family(context);
     VkPhysicalDeviceFeatures2 features;
     VkPhysicalDeviceVulkan12Features features12;
-    adapter_features(&context->info, &features, &features12);
+    adapter_features(context->route.uses, &features, &features12);
     VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                      .queueFamilyIndex = context->queue_family,
                                      .queueCount = 1,
                                      .pQueuePriorities = &(float){1}};
+    const char *subset = "VK_KHR_portability_subset"; // must be enabled where it is offered
     VkDeviceCreateInfo create = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                  .pNext = &features,
                                  .queueCreateInfoCount = 1,
-                                 .pQueueCreateInfos = &queue};
+                                 .pQueueCreateInfos = &queue,
+                                 .enabledExtensionCount = adapter_offers(context->adapter, subset),
+                                 .ppEnabledExtensionNames = &subset};
     if (!VK_CHECK(context, vkCreateDevice, context->adapter, &create, NULL, &context->device))
         return false;
     vkGetDeviceQueue(context->device, context->queue_family, 0, &context->queue);

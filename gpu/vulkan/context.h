@@ -8,6 +8,7 @@
 typedef struct {
     Error *error; // receives the first fault; after it the layers above stop working
     GpuInfo info;
+    GpuRoute route;
     VkInstance instance;
     VkPhysicalDevice adapter;
     VkDevice device;
@@ -28,7 +29,7 @@ typedef struct {
 typedef enum { ON_DEVICE, ON_HOST } Placement;
 
 // Close it also after a failure.
-bool context_open(Context *context, int index, Error *error);
+bool context_open(Context *context, GpuOptions options, Error *error);
 void context_close(Context *context);
 
 static inline bool context_failed(const Context *context) {

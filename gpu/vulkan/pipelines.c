@@ -74,7 +74,9 @@ void pipelines_destroy(Pipelines *pipelines) {
 
 static bool compile(Pipelines *pipelines, const Kernel *kernel, VkPipeline *handle) {
     Context *context = pipelines->context;
-    Spirv code = kernel->shader->variants[!kernel->single][pipelines->subgroups];
+    const GpuRoute *route = &context->route;
+    Spirv code = kernel->shader->variants[kernel->single ? 0 : route->arithmetic]
+                                         [route->uses.subgroups][route->uses.int64_atomics];
     VkShaderModuleCreateInfo source = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                        .codeSize = code.bytes,
                                        .pCode = code.words};
@@ -83,9 +85,9 @@ static bool compile(Pipelines *pipelines, const Kernel *kernel, VkPipeline *hand
         return false;
 
     // In the order of kernel.glsl, which has the shape twice: as constants and as the local size.
-    uint32_t constants[4 + KERNEL_OPTIONS] = {kernel->width, kernel->rows, kernel->width,
-                                              kernel->rows};
-    memcpy(&constants[4], kernel->options, sizeof kernel->options);
+    uint32_t constants[5 + KERNEL_OPTIONS] = {kernel->width, kernel->rows, kernel->width,
+                                              kernel->rows, pipelines->fused_fma};
+    memcpy(&constants[5], kernel->options, sizeof kernel->options);
     VkSpecializationMapEntry entries[COUNT_OF(constants)];
     for (uint32_t i = 0; i < COUNT_OF(constants); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof(uint32_t), sizeof(uint32_t)};

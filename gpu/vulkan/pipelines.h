@@ -9,7 +9,7 @@ enum { KERNEL_OPTIONS = 2, MAX_PIPELINES = 256, ARGUMENT_BYTES = 2048 };
 
 typedef struct {
     const Shader *shader;
-    bool single;          // in fp32, not fp64
+    bool single;          // in fp32, not in the route's arithmetic
     uint32_t width, rows; // of a workgroup
     uint32_t options[KERNEL_OPTIONS];
 } Kernel;
@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     Context *context;
-    bool subgroups;
+    bool fused_fma; // may be set until a double-float kernel is compiled
     VkBufferView texture;
     VkDescriptorSetLayout set_layout;
     VkDescriptorPool pool;
@@ -33,7 +33,7 @@ typedef struct {
     int count;
 } Pipelines;
 
-// Fill in the first two members beforehand. A texel is four 32-bit words.
+// Fill in the first member beforehand. A texel is four 32-bit words.
 void pipelines_create(Pipelines *pipelines, const Buffer *arguments, const Buffer *texels);
 void pipelines_destroy(Pipelines *pipelines);
 

@@ -11,5 +11,5 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    Spirv variants[2][2]; // [in fp64][with subgroup operations]
+    Spirv variants[3][2][2]; // [fp32, or the Arithmetic][with subgroups][with 64-bit atomics]
 } Shader;

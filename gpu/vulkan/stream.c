@@ -36,10 +36,9 @@ static void create_submission(Stream *stream, Submission *submission) {
                     &submission->timestamps));
 }
 
-void stream_create(Stream *stream, Context *context, const Buffer *texels, GpuOptions options) {
+void stream_create(Stream *stream, Context *context, const Buffer *texels, bool profile) {
     stream->context = stream->pipelines.context = context;
-    stream->pipelines.subgroups = context->info.subgroup_arithmetic && !options.shared_memory_sums;
-    stream->profile = options.profile && context->tick_seconds > 0;
+    stream->profile = profile && context->tick_seconds > 0;
     int64_t bytes = (int64_t)SUBMISSIONS * REGION_BYTES;
     if (!VK_CHECK(context, buffer_create, context, &stream->host_arguments, bytes, ON_HOST) ||
         !VK_CHECK(context, buffer_create, context, &stream->arguments, bytes, ON_DEVICE))

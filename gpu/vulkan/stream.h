@@ -39,7 +39,7 @@ typedef struct {
 } Launch;
 
 // Destroy it also after a failure.
-void stream_create(Stream *stream, Context *context, const Buffer *texels, GpuOptions options);
+void stream_create(Stream *stream, Context *context, const Buffer *texels, bool profile);
 void stream_destroy(Stream *stream);
 
 void stream_launch(Stream *stream, const Launch *launch);

@@ -60,7 +60,7 @@ static void every_key_reaches_its_place(void **state) {
     assert_true(file.measure.mesons.axes == ALONG_T_AND_Z);
     assert_true(file.measure.flow.action == FLOW_ZEUTHEN &&
                 file.measure.flow.precision == FLOW_MIXED);
-    assert_true(file.device.largest_allocation == 64 << 20 && file.device.shared_memory_sums);
+    assert_true(file.device.largest_allocation == 64 << 20 && file.device.mask.subgroups);
 
     // The resolved settings, in either form, give the same bytes.
     static RunFile first;

@@ -26,19 +26,19 @@ static Spirv damaged(Spirv code, uint32_t from, uint32_t to) {
 static void assert_noticed(Shader *shader, bool full, uint32_t from, uint32_t to,
                            const char *check) {
     const Lattice lattice = {{4, 4, 4, 4}};
-    Twins twins = {.device = open_backend(ON_GPU, lattice),
+    Twins twins = {.device = open_gpu(lattice, (GpuOptions){.arithmetic = ARITHMETIC_FP64}),
                    .reference = open_backend(ON_REFERENCE, lattice),
                    .key = 5};
     Shader sound = *shader;
-    Spirv *variants = shader->variants[full];
-    for (int i = 0; i < 2; i++)
-        variants[i] = damaged(variants[i], from, to);
+    Spirv(*variants)[2] = shader->variants[full];
+    for (int i = 0; i < 4; i++)
+        variants[i / 2][i % 2] = damaged(variants[i / 2][i % 2], from, to);
     twins_roughen(&twins, USUAL_ROUGHNESS);
     compare_gauge_operations(&twins, (GaugeAction){.plaquette = 5.7});
     if (!twins_failure(&twins))
         compare_quark_operations(&twins, (Dirac){0}, 4);
-    for (int i = 0; i < 2; i++)
-        free((void *)variants[i].words);
+    for (int i = 0; i < 4; i++)
+        free((void *)variants[i / 2][i % 2].words);
     *shader = sound;
 
     assert_non_null(twins_failure(&twins));

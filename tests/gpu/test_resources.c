@@ -74,9 +74,10 @@ static void assert_same_bits_when_confined(SmearingKind smearing, GpuOptions con
     free(tight.links);
 }
 
-static void least_memory_and_shared_memory_sums(void **state) {
+static void least_memory_without_subgroups_and_wide_atomics(void **state) {
     (void)state;
-    assert_same_bits_when_confined(SMEARING_NONE, (GpuOptions){.shared_memory_sums = true});
+    assert_same_bits_when_confined(
+        SMEARING_NONE, (GpuOptions){.masked = {.subgroups = true, .int64_atomics = true}});
 }
 
 static void least_memory_in_small_allocations(void **state) {
@@ -123,7 +124,7 @@ static void production_runs_fit_a_24_gb_card(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        on_gpu(least_memory_and_shared_memory_sums),
+        on_gpu(least_memory_without_subgroups_and_wide_atomics),
         on_gpu(least_memory_in_small_allocations),
         on_gpu(least_memory_for_hisq),
         on_gpu(running_out_is_a_fault_that_names_memory),

@@ -172,3 +172,17 @@ void set_striped_links(Backend *backend, double a, double b) {
     Matrix stripe = diagonal_link(a, b);
     set_links(backend, striped_link, &stripe);
 }
+
+void assert_all_passed(Twins *twins) {
+    twins_check_counters(twins, "test");
+    int failures = 0;
+    for (int i = 0; i < twins->count; i++)
+        if (!check_passed(&twins->checks[i])) {
+            const Check *check = &twins->checks[i];
+            print_error("%s: %.3g is above %.3g\n", check->name, check->difference, check->limit);
+            failures++;
+        }
+    free(twins->checks);
+    assert_true(twins->count > 2);
+    assert_int_equal(failures, 0);
+}

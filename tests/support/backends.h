@@ -4,6 +4,7 @@
 #include "gpu/gpu.h"
 #include "physics/measure.h"
 #include "tests/support/check.h"
+#include "validation/checks.h"
 
 typedef enum { ON_REFERENCE, ON_GPU } BackendKind;
 
@@ -64,3 +65,6 @@ const double *values_of(const Results *results, const char *name);
 // The x links at odd y are diagonal_link(a, b), and all others 1. HISQ's first level averages the y
 // links to the singular values cos^2(a / 2) and so on: nearly singular for an angle near pi.
 void set_striped_links(Backend *backend, double a, double b);
+
+// Lists the checks that failed, and frees them all.
+void assert_all_passed(Twins *twins);

@@ -16,21 +16,6 @@ static Twins rough_twins(Lattice lattice, double roughness) {
     return twins;
 }
 
-// Frees the checks.
-static void assert_all_passed(Twins *twins) {
-    twins_check_counters(twins, "test");
-    int failures = 0;
-    for (int i = 0; i < twins->count; i++)
-        if (!check_passed(&twins->checks[i])) {
-            const Check *check = &twins->checks[i];
-            print_error("%s: %.3g is above %.3g\n", check->name, check->difference, check->limit);
-            failures++;
-        }
-    free(twins->checks);
-    assert_true(twins->count > 2);
-    assert_int_equal(failures, 0);
-}
-
 static void operations_on_four_different_extents(void **state) {
     (void)state;
     Twins twins = rough_twins((Lattice){{6, 10, 4, 8}}, USUAL_ROUGHNESS);

@@ -45,4 +45,5 @@ measure:
   flow: {action: zeuthen, step: 0.01, until: 1, tolerance: 1e-5, interval: 0.1, precision: mixed}
   wilson_loops: {max_r: 2, max_t: 3}
   max_iterations: 100
-device: {memory_limit: 2 GB, largest_allocation: 64MiB, shared_memory_sums: yes, profile: true}
+device: {memory_limit: 2 GB, largest_allocation: 64MiB, arithmetic: Double-Float,
+         mask: {subgroups: yes}, profile: true}

@@ -1,0 +1,121 @@
+// Real and complex numbers in the device's own fp32 or fp64. double_float.glsl has the same
+// interface, and kernels use nothing else on these types. Everything is `precise` with explicit
+// fma, so that it rounds alike in every kernel and for every batch size.
+#if FULL
+#define real double
+#define Complex dvec2
+#else
+#define real float
+#define Complex vec2
+#endif
+
+// `excess` is what rounding the value to fp32 leaves.
+#define LITERAL(value, excess) real(value)
+
+// A Complex in memory.
+#define Stored Complex
+#define to_stored(z) (z)
+#define from_stored(z) (z)
+
+real as_real(float a) {
+    return a;
+}
+float rough(real a) {
+    return float(a);
+}
+
+real from_integer(int64_t n) {
+    return real(n);
+}
+
+// The nearest, symmetrically in sign.
+int64_t to_integer(real a) {
+    return int64_t(roundEven(a));
+}
+
+// Takes an integer out of `rest`, which can then only be scaled and taken from again. Each of its
+// words is left below 1. With `up`, a positive number gives up at least 1.
+int64_t take_integer(inout real rest, bool up) {
+    real whole = up ? ceil(rest) : trunc(rest);
+    rest -= whole;
+    return int64_t(whole);
+}
+
+// n 2^-LINK_BITS, from -2 to 2, without the slow conversions of 64-bit numbers.
+real from_grid(int64_t n) {
+#if FULL
+    precise real value = int64BitsToDouble(n + doubleBitsToInt64(6.0lf)) - 6;
+    return value;
+#else
+    return float(int(n >> 20)) * two_to(20 - LINK_BITS);
+#endif
+}
+
+#if FULL
+real from_double(Double bits) {
+    return uint64BitsToDouble(bits);
+}
+Double to_double(real a) {
+    return doubleBitsToUint64(a);
+}
+// A real as it lies in memory.
+#define from_word from_double
+#define to_word to_double
+#else
+real from_double(Double bits) {
+    return leading_float(bits + (1ul << 28));
+}
+#endif
+
+bool less(real a, real b) {
+    return a < b;
+}
+
+real neg(real a) {
+    return -a;
+}
+
+// For a factor that is a power of two, of either sign, or zero.
+real exact_mul(float factor, real a) {
+    precise real product = factor * a;
+    return product;
+}
+
+// a 2^exponent
+real shifted(real a, int exponent) {
+    return ldexp(a, exponent);
+}
+
+real add(real a, real b) {
+    precise real sum = a + b;
+    return sum;
+}
+
+real mul(real a, real b) {
+    precise real product = a * b;
+    return product;
+}
+
+real mul_add(real a, real b, real c) {
+    precise real sum = fma(a, b, c);
+    return sum;
+}
+
+// a b + c d
+real two_products(real a, real b, real c, real d) {
+    return mul_add(c, d, mul(a, b));
+}
+
+real add_two_products(real a, real b, real c, real d, real sum) {
+    return mul_add(c, d, mul_add(a, b, sum));
+}
+
+real div(real a, real b) {
+    precise real quotient = a / b;
+    return quotient;
+}
+
+real root(real a) {
+    precise real result = sqrt(a);
+    return result;
+}
