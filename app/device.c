@@ -147,10 +147,6 @@ Backend *device_open(const Device *device, const Workload *workload, Error *erro
     if (!device_fits(device, workload, error) || !device_split(device, &split, error))
         return NULL;
     if (device->ranks > 1) {
-        error_set(error, STATUS_BAD_INPUT, "the GPU back end does not split lattices yet");
-        return NULL;
-    }
-    if (device->ranks > 1) {
         log_line("Using %s, on %s.", grid_phrase(lattice, split.grid).text, device->name);
         return team_backend_create(lattice, split.grid, device->options);
     }

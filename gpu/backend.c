@@ -1,6 +1,7 @@
 #include "gpu/engine.h"
 #include "gpu/links.h"
 #include "gpu/operations.h"
+#include "gpu/sums.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -28,7 +29,7 @@ static void print_profile(Gpu *gpu) {
 
 static void destroy(Backend *backend) {
     Gpu *gpu = gpu_of(backend);
-    if (gpu->stream.profile && !gpu_failed(gpu))
+    if (gpu->stream.profile && !gpu_failed(gpu) && (!gpu->ranks || gpu->ranks->rank == 0))
         print_profile(gpu);
     engine_close(gpu);
     free(gpu);
@@ -39,16 +40,7 @@ static void finish(Backend *backend) {
 }
 
 static Counters take_counters(Backend *backend) {
-    Gpu *gpu = gpu_of(backend);
-    const int64_t bytes = COUNTER_COUNT * sizeof(int64_t);
-    const int64_t *counts = read_bytes(gpu, gpu->globals.counters, bytes);
-    if (!counts)
-        return (Counters){0};
-    Counters counters = {.clamped_kicks = counts[COUNTER_CLAMPED],
-                         .filtered_links = counts[COUNTER_FILTERED],
-                         .invalid_values = counts[COUNTER_INVALID]};
-    copy_bytes(gpu, gpu->globals.counters, 0, bytes);
-    return counters;
+    return counters_take(gpu_of(backend));
 }
 
 Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *error) {
@@ -67,7 +59,7 @@ Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *e
 
     gpu->created = seconds_now();
     if (engine_open(gpu, options))
-        gpu->links = convert_links(gpu, NO_FIELD, FORMAT_GAUGE, FORMAT_GAUGE, PRECISION_FULL);
+        gpu->links = convert_links(gpu, NO_FIELD, FORMAT_GAUGE, FORMAT_GAUGE, PRECISION_FULL, 0);
     if (!gpu_failed(gpu))
         return backend;
     error_forward(error, &backend->error);

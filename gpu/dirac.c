@@ -1,9 +1,11 @@
 #include "gpu/dirac.h"
 
+#include "gpu/halo.h"
 #include "gpu/links.h"
 #include "gpu/operations.h"
 #include "gpu/quarks.h"
 #include "gpu/shapes.h"
+#include "gpu/sums.h"
 
 #include <math.h>
 
@@ -26,17 +28,19 @@ static void build_links(Gpu *gpu, QuarkLinks *links, const Tape *tape) {
         steps->build(gpu, &own, links);
         tape_free(gpu, &own);
     } else if (links->route.one_hop == FORMAT_GAUGE) {
+        fill_gauge_halo(gpu, 1);
         links->one_hop = gpu->links;
     } else {
         links->one_hop =
-            convert_links(gpu, gpu->links, FORMAT_GAUGE, links->route.one_hop, links->precision);
+            convert_links(gpu, gpu->links, FORMAT_GAUGE, links->route.one_hop, links->precision, 1);
     }
 }
 
 Hop hop_prepare(Gpu *gpu, const Dirac *dirac, Precision precision, const Tape *tape) {
     QuarkLinks *links = &gpu->quark_links;
     links->dirac.imaginary_mu = dirac->imaginary_mu;
-    if (!links->built || links->precision != precision || !dirac_equal(&links->dirac, dirac)) {
+    if (on_any_rank(gpu, !links->built || links->precision != precision ||
+                             !dirac_equal(&links->dirac, dirac))) {
         forget_quark_links(gpu);
         *links = (QuarkLinks){.dirac = *dirac,
                               .precision = precision,
@@ -45,6 +49,7 @@ Hop hop_prepare(Gpu *gpu, const Dirac *dirac, Precision precision, const Tape *t
         build_links(gpu, links, tape);
     }
     return (Hop){.precision = precision,
+                 .reach = links->route.naik ? 3 : 1,
                  .format = links->route.one_hop,
                  .args = {.one_hop = links->one_hop,
                           .three_hop = links->three_hop,
@@ -59,7 +64,7 @@ typedef struct {
 static void try_hop(Gpu *gpu, Kernel kernel, void *context) {
     HopTrial *trial = context;
     trial->args.reversed = trial->launches++ % 2;
-    LAUNCH(gpu, kernel, gpu->globals.half_volume, trial->args);
+    LAUNCH(gpu, kernel, gpu->globals.region.half_volume, trial->args);
 }
 
 // A lattice too small to fill the device waits on each site's hops, which are then spread over four
@@ -68,7 +73,7 @@ static Kernel choose_kernel(Gpu *gpu, const Hop *hop, int batch) {
     const Shape spread = {BLOCK, DIMENSIONS}, narrow = {128, 1}, wide = {256, 1};
     Kernel kernel = KERNEL(hop, hop->precision, .options = {hop->format, batch},
                            .width = spread.width, .rows = spread.rows);
-    uint32_t sites = gpu->globals.half_volume;
+    uint32_t sites = gpu->globals.region.half_volume;
     if (sites <= 1 << 13 || !gpu->context.info.hardware)
         return kernel;
     Address scratch = heap_try_take(&gpu->heap, quark_bytes(gpu, hop->precision));
@@ -88,11 +93,30 @@ static Kernel choose_kernel(Gpu *gpu, const Hop *hop, int batch) {
     return kernel;
 }
 
-void hop_launch(Gpu *gpu, const Hop *hop, int batch) {
+void fill_source_halos(Gpu *gpu, const Hop *hop, int batch) {
+    fill_quark_halo(
+        gpu, (QuarkHalo){hop->args.from, batch, hop->precision, !hop->args.parity, hop->reach});
+}
+
+void hop_launch(Gpu *gpu, const Hop *hop, int batch, bool fills_halos) {
     Kernel *kernel = &gpu->hop_kernels[hop->format][batch - 1];
     if (!kernel->shader)
         *kernel = choose_kernel(gpu, hop, batch);
-    LAUNCH(gpu, *kernel, gpu->globals.half_volume, hop->args);
+    if (!fills_halos || !gpu->ranks) {
+        LAUNCH(gpu, *kernel, gpu->globals.region.half_volume, hop->args);
+        return;
+    }
+    bool overlaps = false;
+    for (int mu = 0; mu < DIMENSIONS; mu++) {
+        Region surface = region_at_surface(&gpu->globals, hop->reach, mu);
+        launch_region(gpu, *kernel, surface, overlaps, &hop->args, sizeof hop->args);
+        overlaps |= surface.half_volume > 0;
+    }
+    QuarkHalo halo = {hop->args.to, batch, hop->precision, hop->args.parity, hop->reach};
+    int64_t ticket = quark_halo_send(gpu, halo);
+    launch_region(gpu, *kernel, region_inside(&gpu->globals, hop->reach), true, &hop->args,
+                  sizeof hop->args);
+    quark_halo_receive(gpu, halo, ticket);
 }
 
 static void apply(Gpu *gpu, Hop *hop, QuarkField *out, const QuarkField *in) {
@@ -106,7 +130,8 @@ static void apply(Gpu *gpu, Hop *hop, QuarkField *out, const QuarkField *in) {
     hop->args.to[0] = to.address;
     hop->args.from[0] = from.address;
     hop->args.parity = out->parity;
-    hop_launch(gpu, hop, 1);
+    fill_source_halos(gpu, hop, 1);
+    hop_launch(gpu, hop, 1, false);
     if (rounded) {
         combine_vectors(gpu, vector_of(out), 0, 1, to);
         give_back(gpu, &to.address);

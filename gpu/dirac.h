@@ -5,6 +5,7 @@
 
 typedef struct {
     Precision precision;
+    int reach;    // of its longest hop
     int format;   // of the one-hop links
     HopArgs args; // the caller fills in the vectors and the parity
 } Hop;
@@ -13,4 +14,6 @@ typedef struct {
 // The result is valid until other links are built.
 Hop hop_prepare(Gpu *gpu, const Dirac *dirac, Precision precision, const Tape *tape);
 
-void hop_launch(Gpu *gpu, const Hop *hop, int batch);
+// Needs the halos of args.from. It fills those of args.to if asked, while it works on the inside.
+void hop_launch(Gpu *gpu, const Hop *hop, int batch, bool fills_halos);
+void fill_source_halos(Gpu *gpu, const Hop *hop, int batch);

@@ -1,13 +1,16 @@
 #include "gpu/engine.h"
 
 #include "gpu/gaussian_tables.h"
+#include "gpu/halo.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { COUNTER_BYTES = 128, SUM_BYTES = 8 * SUM_LIMBS };
+enum { COUNTER_BYTES = 128 };
+
+// A solve adds up to 2^32 for each site of one parity to a 64-bit limb.
+static const int64_t MOST_SITES = (int64_t)3 << 30;
 
 _Static_assert(sizeof(SolveState) <= 4096, "the weights follow a solve's state");
 _Static_assert(sizeof(Globals) + sizeof(OuterArgs) <= ARGUMENT_BYTES, "the largest arguments");
@@ -15,13 +18,17 @@ _Static_assert(REAL_FP64 == ARITHMETIC_FP64 && REAL_DOUBLE_FLOAT == ARITHMETIC_D
                "an Arithmetic picks a kernel's variant");
 _Static_assert((int)MAX_POLES <= POLE_LIMIT, "a solve has room for every pole");
 
-int64_t padded_volume(const Lattice *lattice) {
-    return (lattice_volume(lattice) / 2 + BLOCK - 1) / BLOCK * 2 * BLOCK;
+static int64_t in_blocks(int64_t sites) {
+    return (sites + BLOCK - 1) / BLOCK * BLOCK;
+}
+
+int64_t padded_volume(const Lattice *stored) {
+    return 2 * in_blocks(lattice_volume(stored) / 2);
 }
 
 // A size that the formats divide with little left over.
-int64_t slab_bytes(const Lattice *lattice) {
-    int64_t bytes = 288 * padded_volume(lattice);
+int64_t slab_bytes(const Lattice *stored) {
+    int64_t bytes = 288 * padded_volume(stored);
     while (bytes < 2 << 20)
         bytes *= 2;
     return bytes;
@@ -34,8 +41,8 @@ static int64_t scratch_bytes(const Lattice *lattice) {
     return COUNTER_BYTES + MAX_BATCH * SOLVE_STATE_BYTES + (int64_t)16 * longest * SUM_BYTES;
 }
 
-int64_t fixed_bytes(const Lattice *lattice) {
-    return scratch_bytes(lattice) + (int64_t)sizeof(GaussianTables) +
+int64_t fixed_bytes(const Lattice *whole) {
+    return scratch_bytes(whole) + (int64_t)sizeof(GaussianTables) +
            (int64_t)SUBMISSIONS * MAX_LAUNCHES * ARGUMENT_BYTES;
 }
 
@@ -56,37 +63,28 @@ int vector_bytes(Precision precision) {
     return precision == PRECISION_FULL ? 48 : 24;
 }
 
-static bool size_heap(Gpu *gpu, GpuOptions options) {
+static bool size_heap(Gpu *gpu, const Lattice *stored, GpuOptions options) {
     const GpuInfo *info = &gpu->context.info;
-    const Lattice *lattice = &gpu->backend.lattice;
     int64_t largest = info->largest_allocation, limit = info->memory_bytes;
     if (options.largest_allocation > 0 && options.largest_allocation < largest)
         largest = options.largest_allocation;
     if (options.memory_limit > 0 && options.memory_limit < limit)
         limit = options.memory_limit;
 
-    int64_t direction = gpu_allocation_needed(lattice);
+    int64_t direction = gpu_allocation_needed(stored);
     if (direction > largest)
         return error_set(gpu->context.error, STATUS_BAD_INPUT,
                          "this lattice needs blocks of %" PRId64 " bytes of memory, and %s allows "
                          "%" PRId64,
                          direction, info->name, largest);
-    gpu->heap = (Heap){.context = &gpu->context, .slab_bytes = slab_bytes(lattice), .limit = limit};
+    gpu->heap = (Heap){.context = &gpu->context, .slab_bytes = slab_bytes(stored), .limit = limit};
     while (gpu->heap.slab_bytes > largest)
         gpu->heap.slab_bytes /= 2;
     return true;
 }
 
 static void lay_out(Gpu *gpu) {
-    const Lattice *lattice = &gpu->backend.lattice;
-    gpu->globals = (Globals){.half_volume = (uint32_t)(lattice_volume(lattice) / 2),
-                             .padded_half_volume = (uint32_t)(padded_volume(lattice) / 2),
-                             .counters = gpu->scratch.address};
-    for (int mu = 0; mu < DIMENSIONS; mu++) {
-        gpu->globals.extent[mu] = lattice->extent[mu];
-        gpu->globals.stride[mu] =
-            (uint32_t)site_index(lattice, site_shift(lattice, (Site){0}, mu, 1));
-    }
+    gpu->globals.counters = gpu->scratch.address;
     gpu->states = gpu->globals.counters + COUNTER_BYTES;
     gpu->sums = gpu->states + (Address)MAX_BATCH * SOLVE_STATE_BYTES;
 }
@@ -99,15 +97,31 @@ static bool fma_is_fused(Gpu *gpu) {
 }
 
 bool engine_open(Gpu *gpu, GpuOptions options) {
+    const Lattice *whole = &gpu->backend.lattice;
+    gpu->ranks = options.ranks && options.ranks->count > 1 ? options.ranks : NULL;
+    Grid grid = gpu->ranks ? gpu->ranks->grid : (Grid){0};
+    Lattice stored = stored_lattice(whole, grid);
+    gpu->stored_sites = padded_volume(&stored);
+    gpu->globals = layout_of(whole, grid, gpu->ranks ? gpu->ranks->rank : 0);
+    gpu->stream.pipelines.split = gpu->ranks;
+    if (lattice_volume(whole) > MOST_SITES)
+        return error_set(&gpu->backend.error, STATUS_BAD_INPUT,
+                         "the lattice has more than the %" PRId64 " sites that a sum has room for",
+                         MOST_SITES);
+
     Context *context = &gpu->context;
-    if (!context_open(context, options, &gpu->backend.error) || !size_heap(gpu, options) ||
+    if (!context_open(context, options, &gpu->backend.error) || !size_heap(gpu, &stored, options) ||
         !VK_CHECK(context, buffer_create, context, &gpu->tables, sizeof(GaussianTables),
                   ON_DEVICE) ||
-        !VK_CHECK(context, buffer_create, context, &gpu->scratch,
-                  scratch_bytes(&gpu->backend.lattice), ON_DEVICE) ||
+        !VK_CHECK(context, buffer_create, context, &gpu->scratch, scratch_bytes(whole),
+                  ON_DEVICE) ||
         !VK_CHECK(context, buffer_create, context, &gpu->staging, STAGING_BYTES, ON_HOST) ||
         !VK_CHECK(context, buffer_create, context, &gpu->reports, MAX_BATCH * sizeof(SolveReport),
                   ON_HOST))
+        return false;
+    int64_t halos = halo_bytes(&gpu->globals);
+    if (gpu->ranks && (!VK_CHECK(context, buffer_create, context, &gpu->outgoing, halos, ON_HOST) ||
+                       !VK_CHECK(context, buffer_create, context, &gpu->incoming, halos, ON_HOST)))
         return false;
     snprintf(gpu->backend.name, sizeof gpu->backend.name, "%s", context->info.name);
     lay_out(gpu);
@@ -124,14 +138,15 @@ bool engine_open(Gpu *gpu, GpuOptions options) {
 void engine_close(Gpu *gpu) {
     stream_destroy(&gpu->stream);
     heap_destroy(&gpu->heap);
-    Buffer *buffers[] = {&gpu->tables, &gpu->scratch, &gpu->staging, &gpu->reports};
+    Buffer *buffers[] = {&gpu->tables,  &gpu->scratch,  &gpu->staging,
+                         &gpu->reports, &gpu->outgoing, &gpu->incoming};
     for (int i = 0; i < COUNT_OF(buffers); i++)
         buffer_destroy(&gpu->context, buffers[i]);
     context_close(&gpu->context);
 }
 
 static int64_t direction_bytes(const Gpu *gpu, int bytes_per_link) {
-    return (int64_t)2 * gpu->globals.padded_half_volume * bytes_per_link;
+    return gpu->stored_sites * bytes_per_link;
 }
 
 Address take_direction(Gpu *gpu, int bytes_per_link) {
@@ -152,7 +167,12 @@ Field take_zeroed_field(Gpu *gpu, int bytes_per_link) {
 }
 
 int64_t quark_bytes(const Gpu *gpu, Precision precision) {
-    return (int64_t)gpu->globals.padded_half_volume * vector_bytes(precision);
+    return gpu->stored_sites / 2 * vector_bytes(precision);
+}
+
+int64_t used_quark_bytes(const Gpu *gpu, Precision precision) {
+    int64_t sites = (int64_t)gpu->globals.stride[TIME] * gpu->globals.box[TIME];
+    return in_blocks(sites / 2) * vector_bytes(precision);
 }
 
 Address take_quark(Gpu *gpu, Precision precision) {
@@ -183,49 +203,37 @@ void copy_field(Gpu *gpu, Field to, Field from, int bytes_per_link) {
         copy(gpu, to.along[mu], from.along[mu], direction_bytes(gpu, bytes_per_link), mu > 0);
 }
 
-void launch_threads(Gpu *gpu, Kernel kernel, int64_t threads, bool overlaps, const void *arguments,
-                    size_t bytes) {
+static void launch(Gpu *gpu, Kernel kernel, Region region, int64_t threads, bool overlaps,
+                   const void *arguments, size_t bytes) {
+    Globals globals = gpu->globals;
+    globals.region = region;
     kernel.width = kernel.width ? kernel.width : 256;
     kernel.rows = kernel.rows ? kernel.rows : 1;
     stream_launch(&gpu->stream, &(Launch){.kernel = kernel,
                                           .groups = (threads + kernel.width - 1) / kernel.width,
                                           .overlaps = overlaps,
-                                          .head = &gpu->globals,
-                                          .head_bytes = sizeof gpu->globals,
+                                          .head = &globals,
+                                          .head_bytes = sizeof globals,
                                           .body = arguments,
                                           .body_bytes = bytes});
 }
 
-void launch_sites(Gpu *gpu, Kernel kernel, const void *arguments, size_t bytes) {
+void launch_threads(Gpu *gpu, Kernel kernel, int64_t threads, bool overlaps, const void *arguments,
+                    size_t bytes) {
+    launch(gpu, kernel, gpu->globals.region, threads, overlaps, arguments, bytes);
+}
+
+void launch_sites(Gpu *gpu, Kernel kernel, int margin, const void *arguments, size_t bytes) {
+    Region region = region_with_margin(&gpu->globals, margin);
     kernel.width = kernel.width ? kernel.width : kernel.single ? 4 * BLOCK : 2 * BLOCK;
     kernel.rows = kernel.rows ? kernel.rows : DIMENSIONS;
-    launch_threads(gpu, kernel, (int64_t)2 * gpu->globals.padded_half_volume, false, arguments,
-                   bytes);
+    launch(gpu, kernel, region, 2 * in_blocks(region.half_volume), false, arguments, bytes);
 }
 
-const void *read_bytes(Gpu *gpu, Address from, int64_t bytes) {
-    copy_bytes(gpu, gpu->staging.address, from, bytes);
-    stream_finish(&gpu->stream);
-    return gpu_failed(gpu) ? NULL : gpu->staging.mapped;
-}
-
-Address sums_begin(Gpu *gpu, int count) {
-    copy_bytes(gpu, gpu->sums, 0, (int64_t)count * SUM_BYTES);
-    return gpu->sums;
-}
-
-void sums_read(Gpu *gpu, int count, double *sums) {
-    const int64_t *limbs = read_bytes(gpu, gpu->sums, (int64_t)count * SUM_BYTES);
-    for (int i = 0; i < count; i++) {
-        sums[i] = 0;
-        for (int k = SUM_LIMBS - 1; limbs && k >= 0; k--)
-            sums[i] += ldexp((double)limbs[i * SUM_LIMBS + k], SUM_TOP - 32 * k);
-    }
-}
-
-double maximum_read(Gpu *gpu) {
-    const double *largest = read_bytes(gpu, gpu->sums, sizeof(double));
-    return largest ? *largest : 0;
+void launch_region(Gpu *gpu, Kernel kernel, Region region, bool overlaps, const void *arguments,
+                   size_t bytes) {
+    if (region.half_volume > 0)
+        launch(gpu, kernel, region, region.half_volume, overlaps, arguments, bytes);
 }
 
 NoiseArgs noise_arguments(Noise noise) {

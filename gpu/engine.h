@@ -2,8 +2,8 @@
 #pragma once
 
 #include "gpu/gpu.h"
+#include "gpu/layout.h"
 #include "gpu/routes.h"
-#include "gpu/shaders/interface.h"
 #include "gpu/vulkan/heap.h"
 #include "gpu/vulkan/stream.h"
 #include "physics/clock.h"
@@ -31,22 +31,26 @@ typedef struct {
     bool built;
 } QuarkLinks;
 
-enum { STAGING_BYTES = 16 << 20, GAUGE_BYTES = 96, MOMENTUM_BYTES = 64 };
+enum { STAGING_BYTES = 16 << 20, GAUGE_BYTES = 96, MOMENTUM_BYTES = 64, SUM_BYTES = 8 * SUM_LIMBS };
 
 typedef struct {
     Backend backend; // first, so that a Backend * is a Gpu *
     Context context;
     Heap heap;
     Stream stream;
+    const Ranks *ranks; // NULL for a whole lattice
     Globals globals;
-    Buffer tables;  // of the Gaussians
-    Buffer scratch; // see the addresses below
-    Buffer staging; // in host memory, for transfers
-    Buffer reports; // in host memory: a SolveReport for each place in a batch
-    Address sums;   // room for 16 sums a slice of the longest extent
-    Address states; // SOLVE_STATE_BYTES for each place in a batch
-    double created; // in seconds
+    int64_t stored_sites;      // in whole blocks
+    Buffer tables;             // of the Gaussians
+    Buffer scratch;            // see the addresses below
+    Buffer staging;            // in host memory, for transfers
+    Buffer reports;            // in host memory: a SolveReport for each place in a batch
+    Buffer outgoing, incoming; // in host memory, for halos
+    Address sums;              // room for 16 sums a slice of the longest extent
+    Address states;            // SOLVE_STATE_BYTES for each place in a batch
+    double created;            // in seconds
     Field links;
+    int gauge_halo;                              // the depth to which theirs is filled
     QuarkLinks quark_links;                      // the last ones used, until the links change
     Kernel hop_kernels[FORMAT_COUNT][MAX_BATCH]; // by one-hop links and batch; zeroed until used
 } Gpu;
@@ -69,9 +73,9 @@ void engine_close(Gpu *gpu);
 
 // --- Sizes ---
 
-int64_t padded_volume(const Lattice *lattice);
-int64_t slab_bytes(const Lattice *lattice);
-int64_t fixed_bytes(const Lattice *lattice); // of device memory outside the slabs
+int64_t padded_volume(const Lattice *stored);
+int64_t slab_bytes(const Lattice *stored);
+int64_t fixed_bytes(const Lattice *whole); // of device memory outside the slabs
 int link_bytes(int format, Precision precision);
 int vector_bytes(Precision precision);
 
@@ -81,6 +85,8 @@ Address take_direction(Gpu *gpu, int bytes_per_link);
 Field take_field(Gpu *gpu, int bytes_per_link);
 Field take_zeroed_field(Gpu *gpu, int bytes_per_link);
 int64_t quark_bytes(const Gpu *gpu, Precision precision);
+// The part of a quark field that has sites of the box: what linear algebra needs to visit.
+int64_t used_quark_bytes(const Gpu *gpu, Precision precision);
 Address take_quark(Gpu *gpu, Precision precision);
 void give_back(Gpu *gpu, Address *address);
 void give_back_field(Gpu *gpu, Field *field);
@@ -94,25 +100,20 @@ void copy_field(Gpu *gpu, Field to, Field from, int bytes_per_link);
 // `threads` counts along the width, which is 256 by default here.
 void launch_threads(Gpu *gpu, Kernel kernel, int64_t threads, bool overlaps, const void *arguments,
                     size_t bytes);
-void launch_sites(Gpu *gpu, Kernel kernel, const void *arguments, size_t bytes);
+// Over the box and `margin` layers of its halos.
+void launch_sites(Gpu *gpu, Kernel kernel, int margin, const void *arguments, size_t bytes);
+// Over the sites of one parity in a region, which may be empty.
+void launch_region(Gpu *gpu, Kernel kernel, Region region, bool overlaps, const void *arguments,
+                   size_t bytes);
 
 #define LAUNCH(gpu, kernel, threads, arguments)                                                    \
     launch_threads(gpu, kernel, threads, false, &(arguments), sizeof(arguments))
-#define LAUNCH_SITES(gpu, kernel, arguments)                                                       \
-    launch_sites(gpu, kernel, &(arguments), sizeof(arguments))
+#define LAUNCH_SITES(gpu, kernel, arguments) LAUNCH_WITH_MARGIN(gpu, kernel, 0, arguments)
+#define LAUNCH_WITH_MARGIN(gpu, kernel, margin, arguments)                                         \
+    launch_sites(gpu, kernel, margin, &(arguments), sizeof(arguments))
 // KERNEL(name, precision, .member = value, ...)
 #define KERNEL(name, ...) KERNEL_WITH(shader_##name, __VA_ARGS__, )
 #define KERNEL_WITH(code, precision, ...)                                                          \
     ((Kernel){.shader = &(code), .single = (precision) == PRECISION_FORCE, __VA_ARGS__})
-
-// --- Results. Every global sum passes through these. ---
-
-// Zeroes `count` sums and returns where kernels add to them.
-Address sums_begin(Gpu *gpu, int count);
-void sums_read(Gpu *gpu, int count, double *sums);
-// For a kernel that raised a maximum at the first sum instead.
-double maximum_read(Gpu *gpu);
-// Waits, and returns a copy in the staging buffer; NULL after a fault.
-const void *read_bytes(Gpu *gpu, Address from, int64_t bytes);
 
 NoiseArgs noise_arguments(Noise noise);

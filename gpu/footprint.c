@@ -25,14 +25,15 @@ int64_t gpu_bytes_needed(const Workload *work) {
     int64_t held =
         DIMENSIONS * ((1 + work->saved_links) * GAUGE_BYTES + work->momenta * MOMENTUM_BYTES) +
         work->quark_fields * vector_bytes(PRECISION_FULL) / 2;
-    int64_t kicking = (int64_t)3 * GAUGE_BYTES; // Wilson loops' lines; the gauge force needs less
+    int64_t kicking = (int64_t)4 * GAUGE_BYTES; // Wilson loops; the gauge force needs less
     if (work->quarks)
         kicking = larger(kicking, solve_bytes(work, work->force_precision, true));
     int64_t working = larger(kicking + (int64_t)DIMENSIONS * work->force_momenta * MOMENTUM_BYTES,
                              work->quarks ? solve_bytes(work, PRECISION_FULL, false) : 0);
-    int64_t slab = slab_bytes(&work->lattice);
+    Lattice stored = stored_lattice(&work->lattice, work->grid);
+    int64_t slab = slab_bytes(&stored);
     int64_t gaps = smearing_steps(&work->smearing) ? slab : slab / 2; // between the fields
-    int64_t slabs = ((held + working) * padded_volume(&work->lattice) + gaps + slab - 1) / slab;
+    int64_t slabs = ((held + working) * padded_volume(&stored) + gaps + slab - 1) / slab;
     return slabs * slab + fixed_bytes(&work->lattice);
 }
 

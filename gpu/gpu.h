@@ -79,7 +79,7 @@ Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *e
 // The device memory in which that work runs. More is used, if it is free, to batch solves.
 int64_t gpu_bytes_needed(const Workload *workload);
 
-// The largest single piece of that memory.
+// The largest single piece of that memory, for a lattice on one device.
 int64_t gpu_allocation_needed(const Lattice *lattice);
 
 // The arithmetic and the formats that the work would use, and why, as indented lines of text.

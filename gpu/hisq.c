@@ -7,10 +7,14 @@
 //     sum     = (c1 - 6 cL) U + sum_a S_a outer_a
 // where 6 cL U makes up for the paths of S_a S_a that turn back. Each S_a is self-adjoint, so the
 // derivative by the middle links is the same three passes.
+//
+// No path strays more than two steps in one direction. So on a split lattice, the first two passes
+// also cover one layer of the halo, and need no exchange between them.
 #include "gpu/links.h"
 #include "gpu/smearing.h"
 
 enum { LEVEL_U, LEVEL_Y, LEVEL_W, LEVELS };
+enum { PATH_REACH = 2, NAIK_REACH = 3 };
 
 typedef struct {
     double c1, c3, c5, c7, lepage;
@@ -33,7 +37,7 @@ static Nest nest_staples(Gpu *gpu, const Tape *tape, Field links, Paths paths, i
         args.sums[a] = (StapleSum){.to = nest.inner[a], .mu = mu, .staple_weight = 1};
         add_staples(&args.sums[a], other_direction(mu, a), middle);
     }
-    run_staples(gpu, tape, &args, 3);
+    run_staples(gpu, tape, &args, 3, 1);
 
     for (int a = 0; a < 3; a++) {
         int b = (a + 1) % 3, c = (a + 2) % 3;
@@ -47,7 +51,7 @@ static Nest nest_staples(Gpu *gpu, const Tape *tape, Field links, Paths paths, i
         add_staples(sum, other_direction(mu, b), nest.inner[c]);
         add_staples(sum, other_direction(mu, c), nest.inner[b]);
     }
-    run_staples(gpu, tape, &args, 3);
+    run_staples(gpu, tape, &args, 3, 1);
     return nest;
 }
 
@@ -65,7 +69,7 @@ static void close_paths(Gpu *gpu, const Tape *tape, Field links, Paths paths, in
     add_local(args.sums, paths.c1 - 6 * paths.lepage, nest->middle);
     for (int a = 0; a < 3; a++)
         add_staples(args.sums, other_direction(mu, a), nest->outer[a]);
-    run_staples(gpu, tape, &args, 1);
+    run_staples(gpu, tape, &args, 1, 0);
 }
 
 static Field path_sum(Gpu *gpu, const Tape *tape, Field links, Paths paths) {
@@ -84,6 +88,7 @@ static void pull_back_paths(Gpu *gpu, const Tape *tape, Field links, Paths paths
     // The three-link staple is both the innermost and the outermost: count it once.
     Paths longer = paths;
     longer.c3 = 0;
+    fill_matrices_halo(gpu, tape, by_sum, PATH_REACH);
     for (int mu = 0; mu < DIMENSIONS; mu++) {
         Nest back = nest_staples(gpu, tape, links, paths, mu, by_sum.along[mu]);
         close_paths(gpu, tape, links, paths, mu, &back, to.along[mu], true);
@@ -114,6 +119,7 @@ static Field advance(Gpu *gpu, const Tape *tape, int from) {
         return path_sum(gpu, tape, tape->levels[from], FIRST_LEVEL);
     SmearArgs args = {.links = tape->levels[from], .other = take_matrix_field(gpu, tape)};
     LAUNCH_SITES(gpu, KERNEL(project, tape->precision), args);
+    fill_matrices_halo(gpu, tape, args.other, NAIK_REACH);
     return args.other;
 }
 
@@ -121,11 +127,13 @@ static void build(Gpu *gpu, const Tape *tape, QuarkLinks *links) {
     Paths paths = SECOND_LEVEL;
     paths.c1 += links->dirac.naik_epsilon / 8;
     Field sum = path_sum(gpu, tape, tape->levels[LEVEL_W], paths);
-    links->one_hop = convert_links(gpu, sum, FORMAT_MATRIX, links->route.one_hop, tape->precision);
+    fill_matrices_halo(gpu, tape, sum, 1);
+    links->one_hop =
+        convert_links(gpu, sum, FORMAT_MATRIX, links->route.one_hop, tape->precision, 1);
     give_back_field(gpu, &sum);
     links->three_hop = take_field(gpu, link_bytes(links->route.three_hop, tape->precision));
     SmearArgs args = {.links = tape->levels[LEVEL_W], .other = links->three_hop};
-    LAUNCH_SITES(gpu, KERNEL(naik, tape->precision), args);
+    LAUNCH_WITH_MARGIN(gpu, KERNEL(naik, tape->precision), NAIK_REACH, args);
 }
 
 static Field pull_back(Gpu *gpu, Tape *tape, Derivatives derivatives) {
@@ -135,6 +143,7 @@ static Field pull_back(Gpu *gpu, Tape *tape, Derivatives derivatives) {
         by_w = take_zeroed_field(gpu, bytes);
     SmearArgs args = {
         .links = tape->levels[LEVEL_W], .other = derivatives.three_hop, .derivative = by_w};
+    fill_matrices_halo(gpu, tape, derivatives.three_hop, NAIK_REACH - 1);
     LAUNCH_SITES(gpu, KERNEL(naik, tape->precision, .options = {true}), args);
     give_back_field(gpu, &derivatives.three_hop);
     pull_back_paths(gpu, tape, tape->levels[LEVEL_W], SECOND_LEVEL, derivatives.one_hop, by_w);
@@ -160,6 +169,7 @@ static int peak_matrices(const Smearing *smearing, bool for_force) {
 }
 
 const SmearingSteps hisq_steps = {.naik = true,
+                                  .reach = PATH_REACH,
                                   .level_count = level_count,
                                   .advance = advance,
                                   .build = build,

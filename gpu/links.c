@@ -1,12 +1,18 @@
 #include "gpu/links.h"
 
+#include "gpu/halo.h"
 #include "gpu/operations.h"
+#include "gpu/sums.h"
 
 #include <stdlib.h>
 
-Field convert_links(Gpu *gpu, Field from, int from_format, int to_format, Precision precision) {
+Field convert_links(Gpu *gpu, Field from, int from_format, int to_format, Precision precision,
+                    int margin) {
+    if (from_format == FORMAT_GAUGE && margin > 0)
+        fill_gauge_halo(gpu, margin);
     MapArgs args = {.to = take_field(gpu, link_bytes(to_format, precision)), .from = from};
-    LAUNCH_SITES(gpu, KERNEL(convert, precision, .options = {from_format, to_format}), args);
+    LAUNCH_WITH_MARGIN(gpu, KERNEL(convert, precision, .options = {from_format, to_format}), margin,
+                       args);
     return args.to;
 }
 
@@ -15,6 +21,11 @@ void forget_quark_links(Gpu *gpu) {
         give_back_field(gpu, &gpu->quark_links.one_hop);
     give_back_field(gpu, &gpu->quark_links.three_hop);
     gpu->quark_links = (QuarkLinks){0};
+}
+
+void links_will_change(Gpu *gpu) {
+    forget_quark_links(gpu);
+    gpu->gauge_halo = 0;
 }
 
 static SavedLinks *save_links(Backend *backend) {
@@ -27,7 +38,7 @@ static SavedLinks *save_links(Backend *backend) {
 
 static void restore_links(Backend *backend, const SavedLinks *saved) {
     Gpu *gpu = gpu_of(backend);
-    forget_quark_links(gpu);
+    links_will_change(gpu);
     copy_field(gpu, gpu->links, saved->field, GAUGE_BYTES);
 }
 
@@ -39,7 +50,7 @@ static void free_links(Backend *backend, SavedLinks *saved) {
 
 static double reunitarise(Backend *backend) {
     Gpu *gpu = gpu_of(backend);
-    forget_quark_links(gpu);
+    links_will_change(gpu);
     MeasureArgs args = {gpu->links, sums_begin(gpu, 1)};
     LAUNCH_SITES(gpu, KERNEL(reunitarise, PRECISION_FULL), args);
     return maximum_read(gpu);
@@ -47,7 +58,7 @@ static double reunitarise(Backend *backend) {
 
 static void drift(Backend *backend, const Momenta *momenta, double step) {
     Gpu *gpu = gpu_of(backend);
-    forget_quark_links(gpu);
+    links_will_change(gpu);
     StepArgs args = {.momenta = momenta->field, .links = gpu->links, .step = step};
     if (step != 0)
         LAUNCH_SITES(gpu, KERNEL(drift, PRECISION_FULL, .width = BLOCK), args);
@@ -56,9 +67,11 @@ static void drift(Backend *backend, const Momenta *momenta, double step) {
 static void kick_gauge(Backend *backend, Momenta *momenta, GaugeAction action, double step,
                        Precision precision) {
     Gpu *gpu = gpu_of(backend);
+    int reach = action.rectangle != 0 ? 2 : 1;
+    fill_gauge_halo(gpu, reach);
     Field copy = {0};
     if (precision == PRECISION_FORCE)
-        copy = convert_links(gpu, gpu->links, FORMAT_GAUGE, FORMAT_SU3, precision);
+        copy = convert_links(gpu, gpu->links, FORMAT_GAUGE, FORMAT_SU3, precision, reach);
     GaugeKickArgs args = {.momenta = momenta->field,
                           .links = precision == PRECISION_FORCE ? copy : gpu->links,
                           .plaquette = step * action.plaquette,

@@ -1,5 +1,6 @@
-#include "gpu/engine.h"
+#include "gpu/halo.h"
 #include "gpu/operations.h"
+#include "gpu/sums.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,6 +31,8 @@ static void combine_momenta(Backend *backend, Momenta *p, double keep, double ad
 
 static void add_laplacian(Backend *backend, Momenta *p, double add, const Momenta *q) {
     Gpu *gpu = gpu_of(backend);
+    fill_gauge_halo(gpu, 1);
+    fill_momenta_halo(gpu, q->field, 1);
     StepArgs args = {.momenta = p->field, .links = gpu->links, .other = q->field, .step = add};
     LAUNCH_SITES(gpu, KERNEL(laplacian, PRECISION_FULL), args);
 }

@@ -35,8 +35,10 @@ static void add_term(Gpu *gpu, const Hop *solver_hop, const Solutions *vectors,
         int place = pole % MAX_BATCH;
         hop.args.from[place] = x;
         hop.args.to[place] = hopped;
-        if (place == MAX_BATCH - 1 || pole == poles - 1)
-            hop_launch(gpu, &hop, place + 1);
+        if (place == MAX_BATCH - 1 || pole == poles - 1) {
+            fill_source_halos(gpu, &hop, place + 1);
+            hop_launch(gpu, &hop, place + 1, true);
+        }
     }
     LAUNCH_SITES(gpu, KERNEL(outer, hop.precision, .options = {sum->target}), args);
 }

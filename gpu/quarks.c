@@ -1,6 +1,7 @@
 #include "gpu/quarks.h"
 
 #include "gpu/operations.h"
+#include "gpu/sums.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,15 +13,15 @@ static void combine(Gpu *gpu, QuarkVector to, double keep, double add, QuarkVect
                         .norm = norm,
                         .keep = keep,
                         .add = add,
+                        .count = (uint32_t)(used_quark_bytes(gpu, PRECISION_FULL) / 16),
                         .to_full = to.precision == PRECISION_FULL,
                         .from_full = from.precision == PRECISION_FULL};
-    LAUNCH(gpu, KERNEL(combine, PRECISION_FULL), (int64_t)COLOURS * gpu->globals.padded_half_volume,
-           args);
+    LAUNCH(gpu, KERNEL(combine, PRECISION_FULL), args.count, args);
 }
 
 static void add_dot(Gpu *gpu, const QuarkField *a, const QuarkField *b, Address sums) {
     DotArgs args = {a->address, b->address, sums};
-    LAUNCH(gpu, KERNEL(dot, PRECISION_FULL), gpu->globals.half_volume, args);
+    LAUNCH(gpu, KERNEL(dot, PRECISION_FULL), gpu->globals.region.half_volume, args);
 }
 
 void combine_vectors(Gpu *gpu, QuarkVector to, double keep, double add, QuarkVector from) {
@@ -29,6 +30,7 @@ void combine_vectors(Gpu *gpu, QuarkVector to, double keep, double add, QuarkVec
 
 void normalise_into(Gpu *gpu, QuarkVector to, const QuarkField *from, Address norm) {
     add_dot(gpu, from, from, norm);
+    share_sums(gpu, &norm, 1, SUM_LIMBS + 1);
     combine(gpu, to, 0, 1, vector_of(from), norm);
 }
 
@@ -56,7 +58,7 @@ static void fill_quark(Backend *backend, QuarkField *quark, const Source *source
         args.stride[mu] = source->stride[mu];
         args.first[mu] = source->first[mu] % source->stride[mu];
     }
-    LAUNCH(gpu, KERNEL(source, PRECISION_FULL), gpu->globals.half_volume, args);
+    LAUNCH(gpu, KERNEL(source, PRECISION_FULL), gpu->globals.region.half_volume, args);
 }
 
 static void combine_quarks(Backend *backend, QuarkField *a, double keep, double add,
@@ -76,16 +78,20 @@ static void slice_norms(Backend *backend, const QuarkField *a, int axis, double 
     enum { WIDTH = 128 };
     Gpu *gpu = gpu_of(backend);
     int count = 8 * backend->lattice.extent[axis];
-    int64_t groups = (lattice_volume(&backend->lattice) / count + WIDTH - 1) / WIDTH;
+    int own_count = 8 * gpu->globals.box[axis];
+    int64_t groups = ((int64_t)2 * gpu->globals.region.half_volume / own_count + WIDTH - 1) / WIDTH;
     SliceArgs args = {.field = a->address,
                       .sums = sums_begin(gpu, 2 * count),
                       .parity = a->parity,
                       .axis = axis,
                       .groups_per_sum = (uint32_t)groups};
     args.units = args.sums + count * sizeof(int64_t[SUM_LIMBS]);
-    for (int find_units = 1; find_units >= 0; find_units--)
+    for (int find_units = 1; find_units >= 0; find_units--) {
         LAUNCH(gpu, KERNEL(slice_norms, PRECISION_FULL, .width = WIDTH, .options = {find_units}),
-               count * groups * WIDTH, args);
+               own_count * groups * WIDTH, args);
+        if (find_units)
+            share_maxima(gpu, args.units, count);
+    }
     sums_read(gpu, count, sums);
     const double *units = read_bytes(gpu, args.units, count * (int64_t)sizeof(double));
     for (int i = 0; units && i < count; i++)

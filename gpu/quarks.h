@@ -15,5 +15,6 @@ static inline QuarkVector vector_of(const QuarkField *quark) {
 // to = keep to + add from. With keep = 0, `to` may be uninitialised.
 void combine_vectors(Gpu *gpu, QuarkVector to, double keep, double add, QuarkVector from);
 
-// Adds |from|^2 to the zeroed sum at `norm`, and sets to = from / |from|, or zero if that is.
+// Adds |from|^2 to the zeroed sum at `norm`, which a spare word follows, and sets to = from /
+// |from|, or zero if that is.
 void normalise_into(Gpu *gpu, QuarkVector to, const QuarkField *from, Address norm);

@@ -12,7 +12,7 @@ enum { PATH_BYTES = 4096, TRIAL_LAUNCHES = 8, TRIAL_ROUNDS = 3 };
 
 // A choice is an empty file with this name: it cannot be half written, whoever else is running.
 static void choice_path(const Gpu *gpu, Kernel kernel, char path[PATH_BYTES]) {
-    const int *extent = gpu->backend.lattice.extent;
+    const int *extent = gpu->globals.extent;
     char key[1024];
     int length =
         snprintf(key, sizeof key, "%s %s %s %d %d %d %d %s %d %u %u %d", QUARKILN_VERSION,

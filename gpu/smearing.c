@@ -1,5 +1,6 @@
 #include "gpu/smearing.h"
 
+#include "gpu/halo.h"
 #include "gpu/links.h"
 
 #include <stdlib.h>
@@ -28,8 +29,8 @@ Tape tape_record(Gpu *gpu, const Smearing *smearing, Precision precision, bool f
 
 Field tape_level(Gpu *gpu, Tape *tape, int level) {
     if (level == 0 && !tape->levels[0].along[0])
-        tape->levels[0] =
-            convert_links(gpu, gpu->links, FORMAT_GAUGE, FORMAT_MATRIX, tape->precision);
+        tape->levels[0] = convert_links(gpu, gpu->links, FORMAT_GAUGE, FORMAT_MATRIX,
+                                        tape->precision, smearing_steps(&tape->smearing)->reach);
     return tape->levels[level];
 }
 
@@ -47,6 +48,10 @@ Field take_matrix_field(Gpu *gpu, const Tape *tape) {
     return take_field(gpu, link_bytes(FORMAT_MATRIX, tape->precision));
 }
 
+void fill_matrices_halo(Gpu *gpu, const Tape *tape, Field matrices, int depth) {
+    fill_field_halo(gpu, matrices, FORMAT_MATRIX, tape->precision, depth);
+}
+
 void add_local(StapleSum *sum, double weight, Address matrices) {
     if (weight == 0 || !matrices)
         return;
@@ -59,8 +64,8 @@ void add_staples(StapleSum *sum, int direction, Address middle) {
     sum->middles[sum->staple_count++] = middle;
 }
 
-void run_staples(Gpu *gpu, const Tape *tape, const StapleArgs *args, int sum_count) {
-    LAUNCH_SITES(gpu, KERNEL(staples, tape->precision, .rows = sum_count), *args);
+void run_staples(Gpu *gpu, const Tape *tape, const StapleArgs *args, int sum_count, int margin) {
+    LAUNCH_WITH_MARGIN(gpu, KERNEL(staples, tape->precision, .rows = sum_count), margin, *args);
 }
 
 void add_pair(SideSum *sum, double weight, Address left, Address right) {

@@ -23,9 +23,10 @@ typedef struct {
 typedef struct {
     bool naik; // whether there are three-hop links
     int (*level_count)(const Smearing *);
-    // Makes the next level from level `from`.
+    int reach; // of the paths, and so the depth of the halos that are filled
+    // Makes the next level from level `from`, with its halo if paths run on it.
     Field (*advance)(Gpu *, const Tape *, int from);
-    // Fills in the one-hop and three-hop links for links->dirac.
+    // Fills in the one-hop and three-hop links for links->dirac, with their halos.
     void (*build)(Gpu *, const Tape *, QuarkLinks *links);
     // Returns the derivative by the gauge field. Frees `derivatives`, and may free levels.
     Field (*pull_back)(Gpu *, Tape *, Derivatives derivatives);
@@ -45,11 +46,12 @@ void tape_free(Gpu *gpu, Tape *tape);
 
 Address take_matrices(Gpu *gpu, const Tape *tape); // for one direction
 Field take_matrix_field(Gpu *gpu, const Tape *tape);
+void fill_matrices_halo(Gpu *gpu, const Tape *tape, Field matrices, int depth);
 
 void add_local(StapleSum *sum, double weight, Address matrices);
 // Both staples that step along `direction`, cross by `middle` and come back.
 void add_staples(StapleSum *sum, int direction, Address middle);
-void run_staples(Gpu *gpu, const Tape *tape, const StapleArgs *args, int sum_count);
+void run_staples(Gpu *gpu, const Tape *tape, const StapleArgs *args, int sum_count, int margin);
 
 void add_pair(SideSum *sum, double weight, Address left, Address right);
 void run_sides(Gpu *gpu, const Tape *tape, const SideArgs *args);

@@ -2,6 +2,7 @@
 
 #include "gpu/operations.h"
 #include "gpu/quarks.h"
+#include "gpu/sums.h"
 #include "physics/interrupt.h"
 
 #include <math.h>
@@ -55,7 +56,7 @@ static bool worth_holding(const Batch *batch, int vectors) {
     for (int i = 0; i < MAX_BATCH; i++)
         vectors += batch->places[i].held_count;
     int64_t bytes = vectors * quark_bytes(batch->gpu, batch->job->precision);
-    return bytes <= modest || bytes <= per_site * lattice_volume(&batch->gpu->backend.lattice);
+    return bytes <= modest || bytes <= per_site * batch->gpu->stored_sites;
 }
 
 // The first solve must have its memory; others wait if there is none.
@@ -67,13 +68,14 @@ static bool hold(Batch *batch, Place *place, int count) {
     int64_t bytes = quark_bytes(gpu, batch->job->precision);
     for (; place->held_count < count; place->held_count++) {
         Address vector = (alone ? heap_take : heap_try_take)(&gpu->heap, bytes);
-        if (!vector) {
-            release(batch, place);
-            return false;
-        }
+        if (!vector)
+            break;
         place->held[place->held_count] = vector;
     }
-    return true;
+    bool lacking = on_any_rank(gpu, place->held_count < count);
+    if (lacking)
+        release(batch, place);
+    return !lacking;
 }
 
 static bool admit(Batch *batch, Place *place, Solve *solve) {
@@ -126,6 +128,7 @@ static void half_step(Batch *batch, int step) {
     args->parity = to_ring ? batch->parity : !batch->parity;
     args->reversed = to_ring; // so that it starts on the links that are still in the cache
     args->starting = 0;
+    Address norms[MAX_BATCH];
     for (const Place *place = batch->places; place < batch->places + MAX_BATCH; place++) {
         if (!place->solve)
             continue;
@@ -133,9 +136,11 @@ static void half_step(Batch *batch, int step) {
         args->from[count] = to_ring ? place->opposite : place->ring[k];
         args->previous[count] = to_ring ? place->ring[(k + RING - 1) % RING] : place->opposite;
         args->states[count] = place->state;
+        norms[count] = place->state + (step + 2) * sizeof(int64_t[2]); // they come first
         args->starting |= (uint32_t)(step == 0 && place->rounds == 0) << count++;
     }
-    hop_launch(batch->gpu, &batch->hop, count);
+    hop_launch(batch->gpu, &batch->hop, count, true);
+    share_sums(batch->gpu, norms, count, 2);
 }
 
 // Looking for convergence within a round saves a few iterations, once: that pays only for a solve
@@ -144,7 +149,7 @@ static bool looks_after(const Batch *batch, const Place *place, int iterations) 
     const uint32_t sites_a_round = 1 << 15;
     return iterations == RING ||
            (iterations % 4 == 0 &&
-            place->rounds < (int)(batch->gpu->globals.half_volume / sites_a_round));
+            place->rounds < (int)(batch->gpu->globals.region.half_volume / sites_a_round));
 }
 
 static void recur(Batch *batch, int available) {
@@ -185,7 +190,7 @@ static void update(Batch *batch) {
             continue;
         UpdateArgs args = {.state = place->state,
                            .weights = weights_of(place),
-                           .count = (uint32_t)(quark_bytes(batch->gpu, precision) / 16),
+                           .count = (uint32_t)(used_quark_bytes(batch->gpu, precision) / 16),
                            .pole_count = place->solve->function->pole_count,
                            .first_round = place->rounds == 0,
                            .summed = place->summed};
@@ -234,9 +239,11 @@ static void retire_finished(Batch *batch, int in_flight) {
 static void run_batch(Batch *batch) {
     Gpu *gpu = batch->gpu;
     // A software device shares the processor with the host, so nothing is gained by running ahead.
-    int in_flight = gpu->context.info.hardware;
+    // On a split lattice the host takes part in every step anyway.
+    int in_flight = gpu->context.info.hardware && !gpu->ranks;
     int64_t previous = 0;
-    while (batch->waiting_count + batch->running_count > 0 && !gpu_failed(gpu) && !interrupted()) {
+    while (batch->waiting_count + batch->running_count > 0 && !gpu_failed(gpu) &&
+           !on_any_rank(gpu, interrupted())) {
         admit_waiting(batch);
         if (batch->running_count == 0)
             break;

@@ -17,7 +17,7 @@ static void sum_staples(Gpu *gpu, const Tape *tape, Field to, bool accumulate, F
         for (int k = 0; k < 3; k++)
             add_staples(sum, other_direction(mu, k), middles.along[mu]);
     }
-    run_staples(gpu, tape, &args, DIMENSIONS);
+    run_staples(gpu, tape, &args, DIMENSIONS, 0);
 }
 
 // Returns the smeared links or, given their derivative, that by the staples: see stout.comp.
@@ -28,6 +28,7 @@ static Field stout_step(Gpu *gpu, const Tape *tape, Field links, const Field *de
                       .parameter = tape->smearing.stout_rho};
     sum_staples(gpu, tape, args.other, false, links, links);
     LAUNCH_SITES(gpu, KERNEL(stout, tape->precision, .options = {derivative != NULL}), args);
+    fill_matrices_halo(gpu, tape, args.other, 1);
     return args.other;
 }
 
@@ -37,7 +38,7 @@ static Field advance(Gpu *gpu, const Tape *tape, int from) {
 
 static void build(Gpu *gpu, const Tape *tape, QuarkLinks *links) {
     links->one_hop = convert_links(gpu, tape->levels[tape->level_count - 1], FORMAT_MATRIX,
-                                   links->route.one_hop, tape->precision);
+                                   links->route.one_hop, tape->precision, 1);
 }
 
 static Field pull_back(Gpu *gpu, Tape *tape, Derivatives derivatives) {
@@ -65,7 +66,8 @@ static int peak_matrices(const Smearing *smearing, bool for_force) {
     return DIMENSIONS * (for_force ? level_count(smearing) + 1 : 2);
 }
 
-const SmearingSteps stout_steps = {.level_count = level_count,
+const SmearingSteps stout_steps = {.reach = 1,
+                                   .level_count = level_count,
                                    .advance = advance,
                                    .build = build,
                                    .pull_back = pull_back,

@@ -31,6 +31,7 @@ static void move_piece(Gpu *gpu, TransferArgs args, bool to_host) {
 
 static void upload(Gpu *gpu, TransferArgs args, int64_t first, int64_t count, const void *values,
                    Stage *stage) {
+    stream_finish(&gpu->stream); // a sum may still be on its way from the staging buffer
     for (int64_t done = 0; next_piece(gpu, &args, first, count, done); done += args.count) {
         stage(gpu->staging.mapped, values, done, args.count);
         move_piece(gpu, args, false);
@@ -99,7 +100,7 @@ static TransferArgs quark_layout(const QuarkField *quark) {
 
 static void write_links(Backend *backend, int64_t first, int64_t count, const Matrix *links) {
     Gpu *gpu = gpu_of(backend);
-    forget_quark_links(gpu);
+    links_will_change(gpu);
     upload(gpu, link_layout(gpu), first, count, links, stage_links);
 }
 
@@ -117,12 +118,12 @@ static void read_momenta(Backend *backend, const Momenta *momenta, int64_t first
 
 static void write_quark(Backend *backend, QuarkField *quark, const Vector *values) {
     Gpu *gpu = gpu_of(backend);
-    upload(gpu, quark_layout(quark), 0, gpu->globals.half_volume, values, stage_quark);
+    upload(gpu, quark_layout(quark), 0, gpu->globals.region.half_volume, values, stage_quark);
 }
 
 static void read_quark(Backend *backend, const QuarkField *quark, Vector *values) {
     Gpu *gpu = gpu_of(backend);
-    download(gpu, quark_layout(quark), 0, gpu->globals.half_volume, values, unstage_quark);
+    download(gpu, quark_layout(quark), 0, gpu->globals.region.half_volume, values, unstage_quark);
 }
 
 void gpu_install_transfers(Backend *backend) {

@@ -15,7 +15,7 @@ Complex element(Address field, uint full) {
 }
 
 void main() {
-    if (thread_index() >= 3 * globals.padded_half_volume)
+    if (thread_index() >= args.count)
         return;
     real factor = from_double(args.add);
     if (args.norm != 0) {

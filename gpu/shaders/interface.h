@@ -37,6 +37,7 @@ typedef double Double;
 #define MAX_BATCH 4 // sources that share a pass over the links
 #define RING 16     // Krylov vectors between updates of the shifted solutions
 #define POLE_LIMIT 64
+#define HALO_DEPTH 3
 
 #define COUNTER_CLAMPED 0
 #define COUNTER_FILTERED 1
@@ -62,12 +63,23 @@ typedef double Double;
 #define TABLE_ROWS 3
 #define TABLE_LENGTH 256
 
+// The sites of a dispatch. Along each direction it has `span` coordinates c, an even number, at
+// c + below if c < cut and else at c + above; these two differ by an even number.
+STRUCT(Region) {
+    int32_t span[4], cut[4], below[4], above[4];
+    uint32_t half_volume, slice_volume;
+};
+
 // Every kernel receives this before its own arguments.
+//
+// A rank stores its box of the lattice and, along a direction that is split, HALO_DEPTH layers of
+// each neighbour's. They follow the box, so that a step forward or back around the stored extent
+// reaches them, and kernels find neighbours as on a whole lattice.
 STRUCT(Globals) {
-    int32_t extent[4];
+    int32_t extent[4]; // stored
     uint32_t stride[4];
-    uint32_t half_volume;
-    uint32_t padded_half_volume; // whole blocks
+    int32_t box[4], origin[4], whole[4];
+    Region region;
     Address counters;
 };
 
@@ -92,6 +104,17 @@ STRUCT(TransferArgs) {
     Address host;
     uint32_t first, count;                  // sites; a quark field numbers them by index / 2
     uint32_t directions, components, words; // a word has 8 bytes; one direction is a quark field
+};
+
+// Between layers of up to four fields and an array of [field][word][site] in host memory.
+STRUCT(HaloArgs) {
+    Field fields;
+    Address host;
+    int32_t first[4], span[4]; // coordinates count on around the stored extent
+    uint32_t direction;        // across the layers
+    uint32_t count;            // of sites
+    uint32_t element_words;    // of 8 bytes
+    uint32_t parities, parity; // 2 for links; 1 for quark fields, of that parity
 };
 
     // --- The device's arithmetic ---
@@ -129,10 +152,25 @@ STRUCT(MeasureArgs) {
 #define LOOP_LINK 4
 #define LOOP_SUMS 5
 
+// Straight lines along mu, and the temporal links at their far ends.
+STRUCT(LineArgs) {
+    Field links;
+    Address lines, ends, shorter_lines, shorter_ends; // the last two unless these are the first
+    int32_t mu;
+};
+
 STRUCT(WilsonLoopArgs) {
-    Field links, lines;
+    Address temporal, lines, ends;
+    Address staples,
+        taller; // the first are extended by `steps` in time, and kept in the second if given
     Address sums;
-    int32_t span, max_t;
+    int32_t steps;
+};
+
+STRUCT(PolyakovArgs) {
+    Address temporal;
+    Address tails; // if time is split: the products from each box's first slice on
+    Address sums;  // 0 until those are complete
 };
 
 STRUCT(DrawMomentaArgs) {
@@ -169,6 +207,7 @@ STRUCT(SourceArgs) {
 STRUCT(CombineArgs) {
     Address to, from, norm;
     Double keep, add;
+    uint32_t count;              // of complex numbers
     uint32_t to_full, from_full; // whether each is in full precision
 };
 
@@ -216,8 +255,8 @@ STRUCT(PoleState) {
 // Starts zeroed.
 STRUCT(SolveState) {
     int64_t norms[2 * RING + 2][2]; // of the round's vectors, after the last two of the one before
-    int64_t source_norm[SUM_LIMBS];
-    uint32_t halted; // every pole has finished, so half steps are skipped
+    int64_t source_norm[SUM_LIMBS + 1]; // a multiple of 16 bytes
+    uint32_t halted;                    // every pole has finished, so half steps are skipped
     uint32_t reported;
     uint32_t used_ring;           // vectors that this round's update may read
     uint32_t updates[POLE_LIMIT]; // whether each pole takes part in it

@@ -27,7 +27,8 @@ layout(constant_id = 1) const uint ROWS = 1;
 layout(local_size_x_id = 2, local_size_y_id = 3) in;
 #define ROW int(gl_LocalInvocationID.y)
 layout(constant_id = 4) const bool FUSED_FMA = false;
-#define OPTION(n) layout(constant_id = 5 + n) const uint
+layout(constant_id = 5) const bool SPLIT = false; // whether the lattice is split over ranks
+#define OPTION(n) layout(constant_id = 6 + n) const uint
 
 layout(binding = 0, scalar) uniform Arguments {
     Globals globals;

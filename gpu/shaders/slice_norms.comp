@@ -19,14 +19,15 @@ void main() {
             x[mu] = int(sum / 8);
             continue;
         }
-        uint cells = globals.extent[mu] / 2;
+        uint cells = globals.box[mu] / 2;
         x[mu] = int(2 * (rest % cells) + corner % 2);
         rest /= cells;
         corner /= 2;
     }
     Position position = position_at(x);
-    if (sum >= 8 * globals.extent[args.axis] || parity_of(position) != args.parity)
+    if (sum >= 8 * globals.box[args.axis] || parity_of(position) != args.parity)
         return;
+    sum += 8 * globals.origin[args.axis];
     Vector v = rest == 0 ? load_vector(args.field, position) : zero_vector();
     Address largest = args.units + 8 * sum;
     if (FIND_UNITS != 0) {

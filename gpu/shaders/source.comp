@@ -10,7 +10,8 @@ void main() {
     if (!site.live)
         return;
     bool filled = true;
-    EACH_OF(mu, 4) filled = filled && site.x[mu] % args.stride[mu] == args.first[mu];
+    EACH_OF(mu, 4)
+    filled = filled && global_coordinates(site)[mu] % args.stride[mu] == args.first[mu];
     Complexes v = vector_at(args.field, site.position);
     ROLLED for (int c = 0; c < 3; c++) {
         Complex value = filled && c == args.colour ? COMPLEX_ONE : COMPLEX_ZERO;

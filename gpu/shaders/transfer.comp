@@ -20,10 +20,10 @@ void main() {
     site += args.first;
     uint element_bytes = 8 * args.words, site_bytes = element_bytes * args.components;
     Address field = args.field.along[direction];
+    Position position = position_at(coordinates_of(DIRECTIONS == 1 ? 2 * site : site));
     Integers device =
-        Integers(DIRECTIONS == 1 ? vector_address(field, 2 * site, site_bytes, element_bytes)
-                                 : link_address(field, position_at(coordinates_of(site)),
-                                                site_bytes, element_bytes));
+        Integers(DIRECTIONS == 1 ? vector_address(field, position, site_bytes, element_bytes)
+                                 : link_address(field, position, site_bytes, element_bytes));
     uint at = component * BLOCK * args.words + word;
     if (TO_HOST != 0) {
         uint64_t bits = device.at[at];

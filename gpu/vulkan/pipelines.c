@@ -85,9 +85,10 @@ static bool compile(Pipelines *pipelines, const Kernel *kernel, VkPipeline *hand
         return false;
 
     // In the order of kernel.glsl, which has the shape twice: as constants and as the local size.
-    uint32_t constants[5 + KERNEL_OPTIONS] = {kernel->width, kernel->rows, kernel->width,
-                                              kernel->rows, pipelines->fused_fma};
-    memcpy(&constants[5], kernel->options, sizeof kernel->options);
+    uint32_t constants[6 + KERNEL_OPTIONS] = {kernel->width,        kernel->rows,
+                                              kernel->width,        kernel->rows,
+                                              pipelines->fused_fma, pipelines->split};
+    memcpy(&constants[6], kernel->options, sizeof kernel->options);
     VkSpecializationMapEntry entries[COUNT_OF(constants)];
     for (uint32_t i = 0; i < COUNT_OF(constants); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof(uint32_t), sizeof(uint32_t)};

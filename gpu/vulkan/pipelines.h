@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
     Context *context;
+    bool split;     // whether kernels allow for halos
     bool fused_fma; // may be set until a double-float kernel is compiled
     VkBufferView texture;
     VkDescriptorSetLayout set_layout;
@@ -33,7 +34,7 @@ typedef struct {
     int count;
 } Pipelines;
 
-// Fill in the first member beforehand. A texel is four 32-bit words.
+// Fill in the first two members beforehand. A texel is four 32-bit words.
 void pipelines_create(Pipelines *pipelines, const Buffer *arguments, const Buffer *texels);
 void pipelines_destroy(Pipelines *pipelines);
 
