@@ -8,7 +8,8 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC app PkgConfig::CMOCKA)
 target_compile_definitions(test_support PUBLIC
-  QUARKILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" QUARKILN_PROGRAM="$<TARGET_FILE:quarkiln>")
+  QUARKILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" QUARKILN_PROGRAM="$<TARGET_FILE:quarkiln>"
+  QUARKILN_HAS_MPI=$<BOOL:${QUARKILN_MPI_LIBRARY}>)
 
 # Each FOLDER/test_NAME.c is one cmocka program, and the test FOLDER_NAME.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)

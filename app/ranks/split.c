@@ -87,7 +87,7 @@ bool grid_choose(const Lattice *lattice, int ranks, Grid wanted, Grid *grid, Err
     *grid = best_grid(lattice, ranks);
     if (!grid->parts[0])
         return error_set(error, STATUS_BAD_INPUT,
-                         "a %s lattice cannot be split over %d ranks, since %s. These numbers of "
+                         "the lattice %s cannot be split over %d ranks, since %s. These numbers of "
                          "ranks work: %s",
                          lattice_name(lattice).text, ranks, rule,
                          working_counts(lattice, ranks).text);

@@ -6,6 +6,6 @@ foreach(call pwrite64 fsync fdatasync rename link unlink fcntl64 calloc vkQueueS
     vkAllocateMemory gpu_backend_create reference_backend_create)
   target_link_options(faulty_quarkiln PRIVATE LINKER:--wrap=${call})
 endforeach()
-foreach(test app_crashes app_faults app_stopping)
+foreach(test app_crashes app_faults app_ranks app_stopping)
   add_dependencies(${test} faulty_quarkiln)
 endforeach()

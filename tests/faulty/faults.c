@@ -11,6 +11,7 @@
 //   device_memory  that allocation on the device and all later ones fail
 //   lost           the device is lost
 //   driver         the device's gauge force is 1% off
+//   astray         this rank's kinetic energies are off by a rounding, on a split lattice
 //   nan            that link update of the reference and all later ones report a NaN
 //   term, usr1     SIGTERM or SIGUSR1 in that link update of the reference
 #include "gpu/gpu.h"
@@ -134,11 +135,19 @@ static void wrong_kick(Backend *backend, Momenta *momenta, GaugeAction action, d
     sound.kick_gauge(backend, momenta, action, 1.01 * step, precision);
 }
 
+static double stray_energy(Backend *backend, const Momenta *momenta) {
+    return sound.kinetic_energy(backend, momenta) * (1 + 0x1p-52);
+}
+
 WRAP(Backend *, gpu_backend_create, const Lattice *lattice, GpuOptions options, Error *error) {
     Backend *backend = __real_gpu_backend_create(lattice, options, error);
     if (backend && from_now_on("driver")) {
         sound = *backend;
         backend->kick_gauge = wrong_kick;
+    }
+    if (backend && options.ranks && from_now_on("astray")) {
+        sound = *backend;
+        backend->kinetic_energy = stray_energy;
     }
     return backend;
 }
