@@ -1,4 +1,5 @@
 #include "app/bench/benchmarks.h"
+#include "app/bench/lone_rank.h"
 #include "app/command.h"
 #include "app/device.h"
 #include "app/output.h"
@@ -49,8 +50,10 @@ static void roughen(Backend *backend) {
 static double time_runs(Bench *bench, const Benchmark *benchmark, int runs) {
     bench->backend->finish(bench->backend);
     double start = seconds_now();
-    for (int i = 0; i < runs; i++)
+    for (int i = 0; i < runs; i++) {
+        lone_rank_traffic = (Traffic){0};
         benchmark->run(bench, benchmark->precision, benchmark->count);
+    }
     bench->backend->finish(bench->backend);
     return (seconds_now() - start) / runs;
 }
@@ -63,6 +66,22 @@ static double median_seconds(Bench *bench, const Benchmark *benchmark) {
     while (count == 0 || (count < MAX_SAMPLES && seconds_now() - start < ENOUGH_SECONDS))
         samples[count++] = time_runs(bench, benchmark, runs);
     return gsl_stats_median(samples, 1, count) / benchmark->count;
+}
+
+static void report_traffic(const Benchmark *benchmark, json_t *report, FILE *table) {
+    Traffic traffic = lone_rank_traffic;
+    if (traffic.shifts == 0)
+        return;
+    double share = 1.0 / benchmark->count;
+    fprintf(table, "; %.1f MB copied in %.3f ms, %.0f exchanges, %.0f sums",
+            1e-6 * share * (double)traffic.bytes, 1e3 * share * traffic.seconds,
+            share * (double)traffic.shifts, share * (double)traffic.sums);
+    json_t *entry =
+        json_pack("{s{s{sf sf sf sf}}}", "halos", benchmark->name, "bytes",
+                  share * (double)traffic.bytes, "seconds", share * traffic.seconds, "exchanges",
+                  share * (double)traffic.shifts, "sums", share * (double)traffic.sums);
+    json_object_update_recursive(report, entry);
+    json_decref(entry);
 }
 
 static void run_one(Bench *bench, const Benchmark *benchmark, json_t *report, FILE *table) {
@@ -78,6 +97,7 @@ static void run_one(Bench *bench, const Benchmark *benchmark, json_t *report, FI
         fprintf(table, "; %d iterations of %.1f us", bench->iterations,
                 1e6 * seconds / bench->iterations);
     }
+    report_traffic(benchmark, report, table);
     if (benchmark->accuracy) {
         double accuracy = benchmark->accuracy(bench);
         json_object_set_new(report, benchmark->accuracy_name, json_number(accuracy));
@@ -112,11 +132,24 @@ static void run_all(const Arguments *arguments, Backend *backend, const RunFile 
         json_decref(report);
 }
 
+// Sets `directions` to 0 without --halos.
+static bool read_halos(const Arguments *arguments, const Device *device, int *directions,
+                       Error *error) {
+    const char *text = option_value(arguments, "halos");
+    *directions = text ? text[0] - '0' : 0;
+    if (text && (*directions < 1 || *directions > DIMENSIONS || text[1]))
+        return error_set(error, STATUS_BAD_INPUT, "--halos takes 1, 2, 3 or 4, not '%s'", text);
+    return !text || (device->is_gpu && device->ranks == 1) ||
+           error_set(error, STATUS_BAD_INPUT, "--halos needs one process on a GPU");
+}
+
 static void execute(const Arguments *arguments, Error *error) {
     RunFile file;
     Device device;
+    int halos;
     if (!load(arguments, &file, error) ||
-        !device_choose(arguments->device, &file.device, &device, error))
+        !device_choose(arguments->device, &file.device, &device, error) ||
+        !read_halos(arguments, &device, &halos, error))
         return;
     Workload workload = bench_workload(&file);
     Backend *backend = device_open(&device, &workload, error);
@@ -125,6 +158,13 @@ static void execute(const Arguments *arguments, Error *error) {
     if (start_apply(backend, &file.run.start, 1, NULL, error)) {
         if (file.run.start.kind == START_COLD)
             roughen(backend);
+        if (halos > 0) {
+            Backend *box = backend;
+            backend = lone_rank_create(&device, box, halos, error);
+            box->destroy(box);
+        }
+        if (!backend)
+            return;
         run_all(arguments, backend, &file, error);
     }
     backend->destroy(backend);
@@ -136,5 +176,6 @@ const Command bench_command = {
     .summary = "Time the kernels and the solver on a run file's lattice, action and start",
     .max_operands = 1,
     .options = {{"only", "NAME,...",
-                 "time only the benchmarks whose names begin with one of these"}},
+                 "time only the benchmarks whose names begin with one of these"},
+                {"halos", "N", "time the lattice as one rank's box, split along N directions"}},
     .execute = execute};

@@ -103,6 +103,8 @@ static bool find_checkpoint(Run *run, Path *path, Error *damage, Error *error) {
     *path = path_in(run->folder, CHECKPOINT_NAME);
     if (checkpoint_read(path->text, true, &run->state, damage))
         return true;
+    if (damage->status != STATUS_BAD_INPUT) // the machine has a fault, and the file may have none
+        return error_forward(error, damage);
     *path = path_in(run->folder, PREVIOUS_CHECKPOINT_NAME);
     Error older = {0};
     return checkpoint_read(path->text, true, &run->state, &older) ||
