@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define RUN "run run.yaml --device gpu"
 #define ENDLESS RUN " --json --set run.trajectories=1e6"
@@ -40,7 +41,7 @@ static json_int_t recorded_ranks(const char *folder) {
 
 // --- The same bits. ---
 
-// The chain begins on 4 ranks, in the middle of tuning moves to 2, and ends there.
+// The chain begins on 4 ranks, and moves to 2 in the middle of tuning.
 static void assert_independent_of_ranks(const char *lattice, const char *actions) {
     skip_without_ranks();
     write_quenched_run();
@@ -65,8 +66,17 @@ static void assert_independent_of_ranks(const char *lattice, const char *actions
     }
 }
 
+// The sanitizers treble the time, and HISQ shows them all that the ranks do.
+static void skip_if_sanitized(void) {
+#ifdef __SANITIZE_ADDRESS__
+    if (!long_tests())
+        skip();
+#endif
+}
+
 static void one_link_quarks_give_the_same_bits(void **state) {
     (void)state;
+    skip_if_sanitized();
     assert_independent_of_ranks(
         "4, 4, 4, 16", "gauge: {action: wilson, beta: 5.3}\n"
                        "quarks: {action: staggered, flavours: [{name: q, count: 2, mass: 1.5}]}\n");
@@ -74,6 +84,7 @@ static void one_link_quarks_give_the_same_bits(void **state) {
 
 static void stout_quarks_give_the_same_bits(void **state) {
     (void)state;
+    skip_if_sanitized();
     assert_independent_of_ranks("8, 8, 4, 4",
                                 "gauge: {action: iwasaki, beta: 2.3}\n"
                                 "quarks: {action: stout, stout: {steps: 2, rho: 0.1},\n"
@@ -162,6 +173,8 @@ static Finished signal_a_rank(const char *file, int number, const char *argument
     Process process = start_two_ranks("none:1", arguments);
     wait_for_log(process, "trajectory 3/");
     char *text = read_text(file, NULL);
+    static int calls;
+    usleep(++calls * 17000 % 100000); // each time at another point of a trajectory
     assert_int_equal(kill((pid_t)strtol(text, NULL, 10), number), 0);
     free(text);
     return shell_wait(process);
@@ -169,9 +182,10 @@ static Finished signal_a_rank(const char *file, int number, const char *argument
 
 // No rank is left, and one process goes on from the checkpoint as if nothing had happened.
 static void assert_ended_cleanly(void) {
-    assert_status(shell("for rank in $(cat rank0 rank1); do timeout 20 sh -c \"while grep -qs "
-                        "'State:.[^Z]' /proc/$rank/status; do sleep 0.1; done\" || exit 1; done"),
-                  0);
+    assert_status(
+        shell("for rank in $(cat rank0 rank1); do timeout 20 sh -c \"while grep -qs "
+              "'State:.[^Z]' /proc/$rank/task/*/status; do sleep 0.1; done\" || exit 1; done"),
+        0);
     long last = (long)checkpoint_of("out")->trajectory + 1;
     assert_status(quarkiln(RUN " --set run.trajectories=%ld", last), 0);
     assert_status(quarkiln(RUN " --set run.trajectories=%ld --set run.output=whole", last), 0);
@@ -185,15 +199,20 @@ static void a_signal_to_any_rank_stops_all_with_a_checkpoint(void **state) {
         const char *rank;
         int number;
         const char *name;
-    } cases[] = {{"rank1", SIGTERM, "SIGTERM"},
-                 {"rank1", SIGUSR1, "SIGUSR1"},
-                 {"rank0", SIGTERM, "SIGTERM"}};
+    } cases[] = {{"rank0", SIGTERM, "SIGTERM"},
+                 {"rank1", SIGTERM, "SIGTERM"},
+                 {"rank1", SIGUSR1, "SIGUSR1"}};
     skip_without_ranks();
-    write_quenched_run();
-    for (int i = 0; i < COUNT_OF(cases); i++) {
+    for (int i = 0; i < COUNT_OF(cases) * (long_tests() ? 10 : 1); i++) {
+        int n = i % COUNT_OF(cases);
+        write_quenched_run();
+        if (n == 0) // most of whose time goes to solves, which the ranks must leave together
+            assert_status(shell("echo 'quarks: {action: staggered, flavours: [{name: q, count: 2, "
+                                "mass: 0.5}]}' >> run.yaml"),
+                          0);
         json_t *summary =
-            parse_output(assert_status(signal_a_rank(cases[i].rank, cases[i].number, ENDLESS), 75));
-        assert_string_equal(json_string_value(json_object_get(summary, "stopped")), cases[i].name);
+            parse_output(assert_status(signal_a_rank(cases[n].rank, cases[n].number, ENDLESS), 75));
+        assert_string_equal(json_string_value(json_object_get(summary, "stopped")), cases[n].name);
         assert_int_equal(json_integer_value(json_object_get(summary, "ranks")), 2);
         json_decref(summary);
         assert_true(checkpoint_of("out")->trajectory >= 3);
