@@ -308,6 +308,15 @@ Document *document_parse(const char *name, const char *text, size_t size, Error 
                   MAX_DOCUMENT_BYTES);
         return NULL;
     }
+    // libyaml reads all %TAG directives before its first event, in quadratic time.
+    size_t percent_signs = 0;
+    for (size_t i = 0; i < size; i++)
+        percent_signs += text[i] == '%';
+    if (percent_signs > MAX_DOCUMENT_NODES) {
+        error_set(error, STATUS_BAD_INPUT, "%s: more than the limit of %d %% signs or directives",
+                  name, MAX_DOCUMENT_NODES);
+        return NULL;
+    }
     Document *document = allocate(1, sizeof(Document));
     Node *root = document->root = parse((Parser){.document = document,
                                                  .origin = own_text(document, name, strlen(name)),

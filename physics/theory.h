@@ -25,8 +25,8 @@ typedef struct {
 
 typedef struct {
     GaugeKind gauge;
-    double beta;
     BetaConvention beta_convention;
+    double beta;
     double u0; // one-loop only; else 0
 
     Smearing smearing; // its force_filter is no part of the theory, and is ignored

@@ -56,6 +56,7 @@ static void oversized_run_files_are_refused_within_caps(void **state) {
         {"echo 'a0: &a0 [x]'; for i in $(seq 40); do "
          "echo \"a$i: &a$i [*a$((i - 1)), *a$((i - 1)), *a$((i - 1))]\"; done",
          "aliases expanded"},
+        {"seq -f '%%TAG !%g! x' 60000", "directives"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         Finished finished =
