@@ -23,6 +23,7 @@ extern const char *const ARITHMETIC_NAMES[3];
 typedef struct {
     char name[256];
     char driver[512];
+    uint8_t uuid[16];    // the same in every process of a host
     const char *kind;    // "discrete", "integrated", "virtual" or "software"
     const char *missing; // a capability that it lacks and the kernels need; NULL if it is usable
     int64_t memory_bytes;

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const World *world; // NULL without a team
 static int own_gpu;
@@ -43,21 +44,30 @@ typedef struct {
     int64_t memory_bytes;
 } Outcome;
 
+static int64_t least_share_of_memory(const GpuInfo *own) {
+    const Ranks *ranks = &world->ranks;
+    Seat *seats = allocate(ranks->count, sizeof *seats);
+    seats[ranks->rank].host = world->host;
+    memcpy(seats[ranks->rank].uuid, own->uuid, sizeof own->uuid);
+    ranks->add(ranks, (int64_t *)seats, ranks->count * (int)(sizeof *seats / sizeof(int64_t)));
+    int64_t negative = -own->memory_bytes / count_sharers(seats, ranks->count, ranks->rank);
+    free(seats);
+    ranks->raise(ranks, &negative, 1);
+    return -negative;
+}
+
 static void take_gpu(int number, const GpuInfo *callers, Outcome *outcome) {
     GpuInfo gpus[MAX_GPUS], model = callers ? *callers : (GpuInfo){0};
     world->broadcast(&model, sizeof model, 0);
-    Placement place =
-        place_rank(gpus, gpu_list(gpus), &model, number, world->node_rank, world->node_count);
-    own_gpu = place.device;
+    own_gpu = place_rank(gpus, gpu_list(gpus), &model, number, world->rank_on_host);
     if (own_gpu < 0)
         error_set(&outcome->error, STATUS_FAULT,
                   "found no %s with the driver %s, which rank 0 uses; all ranks need the same "
                   "kind. See `quarkiln devices` on that host",
                   model.name, model.driver);
     share_failure(&outcome->error);
-    int64_t negative = -place.memory_bytes;
-    world->ranks.raise(&world->ranks, &negative, 1);
-    outcome->memory_bytes = -negative;
+    if (outcome->error.status == STATUS_OK)
+        outcome->memory_bytes = least_share_of_memory(&gpus[own_gpu]);
 }
 
 static bool test_gpu(GpuOptions options, const Theory *theory, Error *error) {

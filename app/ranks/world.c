@@ -184,8 +184,9 @@ const World *world_open(int count, Error *error) {
     }
     MPI_Comm node;
     mpi.Comm_split_type(mpi.world, MPI_COMM_TYPE_SHARED, 0, mpi.no_info, &node);
-    mpi.Comm_size(node, &world.node_count);
-    mpi.Comm_rank(node, &world.node_rank);
+    mpi.Comm_rank(node, &world.rank_on_host);
+    world.host = world.ranks.rank;
+    mpi.Allreduce(MPI_IN_PLACE, &world.host, 1, mpi.int64, mpi.max, node);
     mpi.Comm_free(&node);
     return &world;
 }

@@ -5,8 +5,9 @@
 #include "physics/ranks.h"
 
 typedef struct {
-    Ranks ranks;               // without a grid
-    int node_rank, node_count; // among the ranks of this host
+    Ranks ranks;  // without a grid
+    int64_t host; // the highest rank on it
+    int rank_on_host;
 
     // For short messages. It sleeps through a long wait, where the others spin.
     void (*broadcast)(void *bytes, int size, int root);

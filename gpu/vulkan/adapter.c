@@ -102,6 +102,7 @@ GpuInfo adapter_describe(VkPhysicalDevice adapter) {
     vkGetPhysicalDeviceFeatures2(adapter, &features);
     snprintf(info.driver, sizeof info.driver, "%s %s", properties12.driverName,
              properties12.driverInfo);
+    memcpy(info.uuid, properties11.deviceUUID, sizeof info.uuid);
     info.missing = missing_feature(&features.features, &features12);
     // Some drivers promise more than a 32-bit offset within a buffer can reach.
     info.largest_allocation = properties11.maxMemoryAllocationSize < UINT32_MAX

@@ -116,25 +116,27 @@ static void ranges_reach_beyond_32_bits(void **state) {
 static void ranks_share_a_gpu_only_if_there_are_too_few(void **state) {
     (void)state;
     static const GpuInfo gpus[] = {
-        {.name = "integrated", .driver = "1", .memory_bytes = 10},
-        {.name = "card", .driver = "1", .memory_bytes = 60},
-        {.name = "card", .driver = "2", .memory_bytes = 60},
-        {.name = "card", .driver = "1", .memory_bytes = 60, .missing = "shaderFloat64"},
-        {.name = "card", .driver = "1", .memory_bytes = 60},
+        {.name = "integrated", .driver = "1"},
+        {.name = "card", .driver = "1"},
+        {.name = "card", .driver = "2"},
+        {.name = "card", .driver = "1", .missing = "shaderInt64"},
+        {.name = "card", .driver = "1"},
     };
     static const struct {
-        int number, rank, ranks;
-        Placement expected;
-    } cases[] = {
-        {-1, 0, 1, {1, 60}}, {-1, 0, 2, {1, 60}}, {-1, 1, 2, {4, 60}}, {-1, 1, 3, {4, 60}},
-        {-1, 2, 3, {1, 30}}, {4, 0, 3, {4, 20}},  {2, 0, 2, {-1, 0}},
-    };
-    for (int i = 0; i < COUNT_OF(cases); i++) {
-        Placement place = place_rank(gpus, COUNT_OF(gpus), &gpus[1], cases[i].number, cases[i].rank,
-                                     cases[i].ranks);
-        assert_int_equal(place.device, cases[i].expected.device);
-        assert_int_equal(place.memory_bytes, cases[i].expected.memory_bytes);
-    }
+        int number, rank, expected;
+    } cases[] = {{-1, 0, 1}, {-1, 1, 4}, {-1, 2, 1}, {4, 0, 4}, {4, 1, 4}, {2, 0, -1}};
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(place_rank(gpus, COUNT_OF(gpus), &gpus[1], cases[i].number, cases[i].rank),
+                         cases[i].expected);
+}
+
+// Some drivers make the UUID from the card's slot, so that it repeats on other hosts.
+static void sharers_have_the_same_host_and_uuid(void **state) {
+    (void)state;
+    static const Seat seats[] = {{2, {7, 1}}, {2, {7, 2}}, {2, {7, 1}}, {3, {7, 1}}};
+    static const int expected[] = {2, 1, 2, 1};
+    for (int rank = 0; rank < COUNT_OF(seats); rank++)
+        assert_int_equal(count_sharers(seats, COUNT_OF(seats), rank), expected[rank]);
 }
 
 int main(void) {
@@ -144,6 +146,7 @@ int main(void) {
         cmocka_unit_test(any_range_is_shared_out_and_comes_back),
         cmocka_unit_test(ranges_reach_beyond_32_bits),
         cmocka_unit_test(ranks_share_a_gpu_only_if_there_are_too_few),
+        cmocka_unit_test(sharers_have_the_same_host_and_uuid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
