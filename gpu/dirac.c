@@ -48,12 +48,16 @@ Hop hop_prepare(Gpu *gpu, const Dirac *dirac, Precision precision, const Tape *t
                               .built = true};
         build_links(gpu, links, tape);
     }
-    return (Hop){.precision = precision,
-                 .reach = links->route.naik ? 3 : 1,
-                 .format = links->route.one_hop,
-                 .args = {.one_hop = links->one_hop,
-                          .three_hop = links->three_hop,
-                          .weights = hop_weights(dirac)}};
+    Hop hop = {.precision = precision,
+               .reach = links->route.naik ? 3 : 1,
+               .format = links->route.one_hop,
+               .args = {.one_hop = links->one_hop,
+                        .three_hop = links->three_hop,
+                        .weights = hop_weights(dirac)}};
+    // Unused outside a solve, but lavapipe makes a uniform load even in a branch that is not taken.
+    for (int r = 0; r < MAX_BATCH; r++)
+        hop.args.states[r] = gpu->states;
+    return hop;
 }
 
 typedef struct {
@@ -83,10 +87,9 @@ static Kernel choose_kernel(Gpu *gpu, const Hop *hop, int batch) {
         return kernel;
     }
     HopTrial trial = {.args = hop->args};
-    for (int r = 0; r < batch; r++) {
+    trial.args.solving = false;
+    for (int r = 0; r < batch; r++)
         trial.args.to[r] = scratch;
-        trial.args.states[r] = 0;
-    }
     kernel = fastest_shape(gpu, kernel, (Shape[]){narrow, sites <= 1 << 16 ? spread : wide},
                            try_hop, &trial);
     give_back(gpu, &scratch);

@@ -27,7 +27,8 @@ static void add_term(Gpu *gpu, const Hop *solver_hop, const Solutions *vectors,
                       .epsilon_weight = solve->dirac.naik_epsilon / 8,
                       .pole_count = poles};
     Hop hop = *solver_hop;
-    hop.args = (HopArgs){hop.args.one_hop, hop.args.three_hop, hop.args.weights, .parity = ODD};
+    hop.args.solving = hop.args.reversed = false;
+    hop.args.parity = ODD;
     for (int pole = 0; pole < poles; pole++) {
         Address x = vectors->solutions[pole], hopped = vectors->spare[pole];
         double weight = solve->step / sum->unit * solve->function->poles[pole].residue;

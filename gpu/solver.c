@@ -124,6 +124,7 @@ static void half_step(Batch *batch, int step) {
     HopArgs *args = &batch->hop.args;
     int k = step / 2, count = 0;
     bool to_ring = step % 2 == 0;
+    args->solving = true;
     args->step = step;
     args->parity = to_ring ? batch->parity : !batch->parity;
     args->reversed = to_ring; // so that it starts on the links that are still in the cache

@@ -95,7 +95,7 @@ Vector half_step(int r, Vector hopped, Position position) {
 }
 
 void main() {
-    bool solving = args.states[0] != 0, running[BATCH], any_running = false;
+    bool solving = args.solving != 0, running[BATCH], any_running = false;
     EACH_SOURCE(r) {
         running[r] = !solving || State(args.states[r]).of.halted == 0;
         any_running = any_running || running[r];

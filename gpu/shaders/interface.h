@@ -227,13 +227,13 @@ STRUCT(HopWeights) {
     Double temporal[2][2]; // complex
 };
 
-// to = D from; or, with states, half step `step` of the round.
+// to = D from; or, when solving, half step `step` of the round.
 STRUCT(HopArgs) {
     Field one_hop, three_hop;
     HopWeights weights;
     Address to[MAX_BATCH], from[MAX_BATCH], previous[MAX_BATCH], states[MAX_BATCH];
     uint32_t parity; // of `to`
-    uint32_t step;
+    uint32_t solving, step;
     uint32_t starting; // a bit for each source whose solve begins here, with to = previous
     uint32_t reversed; // whether to visit the sites from last to first
 };
