@@ -164,7 +164,10 @@ bool compare_dynamics(Twins *twins, const Theory *theory, const MdSettings *whol
     Side *sides[] = {&c.reference, &c.tight, &c.planned};
     bool created = true;
     for (int i = 0; i < COUNT_OF(sides) && created; i++) {
-        const MdSettings *own = sides[i] == &c.planned ? &plan : &tight;
+        MdSettings *own = sides[i] == &c.planned ? &plan : &tight;
+        // On the smallest lattices, heat baths that stop an iteration apart differ by a hundredth
+        // of their tolerance. That must not pass for an error of the force.
+        own->action_tolerance = fmin(own->action_tolerance, 100 * own->force_tolerance);
         sides[i]->dynamics = dynamics_create(sides[i]->backend, theory, own, error);
         created = sides[i]->dynamics;
     }

@@ -44,6 +44,18 @@ static void passes_for_each_action(void **state) {
     }
 }
 
+// With this seed and the run's own tolerance, they stop an iteration apart.
+static void heat_baths_raise_no_false_alarm(void **state) {
+    (void)state;
+    skip_without_gpu();
+    write_run_file("action: wilson, beta: 5.5",
+                   "quarks: {action: staggered, flavours: [{name: light, count: 2, mass: 0.01},\n"
+                   "  {name: strange, count: 1, mass: 0.05}]}");
+    assert_status(quarkiln("compare run.yaml --set 'lattice=[4,4,4,6]' --set run.seed=1 "
+                           "--set md.steps=4 --set md.length=0.1 --set device.mask.fp64=true"),
+                  0);
+}
+
 static void a_failed_check_is_status_one(void **state) {
     (void)state;
     skip_without_gpu();
@@ -99,6 +111,7 @@ static void a_force_with_a_memory_fails_only_the_reversal(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(passes_for_each_action),
+        scratch_test(heat_baths_raise_no_false_alarm),
         scratch_test(a_failed_check_is_status_one),
         scratch_test(bad_input_is_refused),
         on_gpu(a_force_with_a_memory_fails_only_the_reversal),
