@@ -82,7 +82,8 @@ bool device_choose(const char *choice, const DeviceSettings *settings, Device *d
                         .memory_limit = settings->memory_limit,
                         .largest_allocation = settings->largest_allocation,
                         .arithmetic = settings->arithmetic,
-                        .masked = {mask->fp64, mask->int64_atomics, mask->subgroups, mask->fma},
+                        .masked = {mask->fp64, mask->int64_atomics,
+                                   mask->subgroups || settings->shared_memory_sums, mask->fma},
                         .profile = settings->profile},
             .memory_bytes = gpus[index].memory_bytes};
         snprintf(device->name, sizeof device->name, "%s", gpus[index].name);

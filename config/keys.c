@@ -219,6 +219,8 @@ static const Key device_keys[] = {
      .help = "Of all that needs full precision. Left out, it follows from the kind of device."},
     {"mask", SECTION(mask_keys), AT(DeviceSettings, mask),
      .help = "Uses the device as if it lacked these."},
+    {"shared_memory_sums", KEY_FLAG, AT(DeviceSettings, shared_memory_sums),
+     .help = "The same as `mask.subgroups`."},
     {"profile", KEY_FLAG, AT(DeviceSettings, profile), .help = "Times every kernel."},
     {"grid", INT(1, 1e4), AT(DeviceSettings, grid), FOUR_INTS,
      .help = "The MPI ranks along x, y, z, t. Left out, the split with the least surface."},

@@ -48,6 +48,7 @@ typedef struct {
     int64_t memory_limit, largest_allocation; // bytes
     int arithmetic;                           // auto, fp64 or double-float
     DeviceMask mask;
+    bool shared_memory_sums;
     bool profile;
     Grid grid;
 } DeviceSettings;

@@ -21,7 +21,8 @@ static void the_gpu_resumes_with_the_same_bits_in_a_moved_folder(void **state) {
     (void)state;
     skip_without_gpu();
     run_whole("gpu");
-    Finished first = quarkiln("run run.yaml --device gpu --set run.trajectories=3");
+    Finished first = quarkiln("run run.yaml --device gpu --set run.trajectories=3 "
+                              "--set device.shared_memory_sums=true");
     assert_contains(assert_status(first, 0).err, "Device memory used");
     assert_status(shell("mv out moved && rm run.yaml"), 0);
     assert_status(quarkiln("resume moved --device gpu --set run.trajectories=%d", SMALL_RUN), 0);
