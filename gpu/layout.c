@@ -1,5 +1,7 @@
 #include "gpu/layout.h"
 
+#include "physics/counts.h"
+
 Lattice stored_lattice(const Lattice *whole, Grid grid) {
     Lattice stored = grid_box(whole, grid, 0).shape;
     for (int mu = 0; mu < DIMENSIONS; mu++)
@@ -44,7 +46,7 @@ Region region_with_margin(const Globals *layout, int margin) {
 // From each end of the box.
 static int surface_layers(const Globals *layout, int depth, int mu) {
     int half = layout->box[mu] / 2;
-    return !is_split_along(layout, mu) ? 0 : depth < half ? depth : half;
+    return !is_split_along(layout, mu) ? 0 : smaller(depth, half);
 }
 
 // Inside along the first `directions`, and the whole box along the others.

@@ -68,10 +68,11 @@ static void kick_gauge(Backend *backend, Momenta *momenta, GaugeAction action, d
                        Precision precision) {
     Gpu *gpu = gpu_of(backend);
     int reach = action.rectangle != 0 ? 2 : 1;
-    fill_gauge_halo(gpu, reach);
     Field copy = {0};
     if (precision == PRECISION_FORCE)
         copy = convert_links(gpu, gpu->links, FORMAT_GAUGE, FORMAT_SU3, precision, reach);
+    else
+        fill_gauge_halo(gpu, reach);
     GaugeKickArgs args = {.momenta = momenta->field,
                           .links = precision == PRECISION_FORCE ? copy : gpu->links,
                           .plaquette = step * action.plaquette,

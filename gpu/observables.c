@@ -3,6 +3,7 @@
 #include "gpu/links.h"
 #include "gpu/operations.h"
 #include "gpu/sums.h"
+#include "physics/counts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -67,7 +68,7 @@ static void sum_loops_on(Gpu *gpu, const LineArgs *lines, int max_t, double *sum
     WilsonLoopArgs args = {gpu->links.along[TIME], lines->lines, lines->ends,
                            .staples = lines->lines, .sums = sums_begin(gpu, max_t)};
     for (int t = 0; t < max_t; t += most) {
-        args.steps = max_t - t < most ? max_t - t : most;
+        args.steps = smaller(max_t - t, most);
         args.taller = t + most >= max_t ? 0
                       : t / most % 2    ? lines->shorter_ends
                                         : lines->shorter_lines;

@@ -1,7 +1,6 @@
 #include "physics/ranks.h"
 
-// The boxes are the sites of a small lattice.
-static Lattice boxes_of(Grid grid) {
+Lattice grid_boxes(Grid grid) {
     Lattice boxes;
     for (int mu = 0; mu < DIMENSIONS; mu++)
         boxes.extent[mu] = grid.parts[mu] > 0 ? grid.parts[mu] : 1;
@@ -9,7 +8,7 @@ static Lattice boxes_of(Grid grid) {
 }
 
 Box grid_box(const Lattice *lattice, Grid grid, int rank) {
-    Lattice boxes = boxes_of(grid);
+    Lattice boxes = grid_boxes(grid);
     Box box = {.origin = site_at(&boxes, rank)};
     for (int mu = 0; mu < DIMENSIONS; mu++) {
         box.shape.extent[mu] = lattice->extent[mu] / boxes.extent[mu];
@@ -19,6 +18,6 @@ Box grid_box(const Lattice *lattice, Grid grid, int rank) {
 }
 
 int grid_neighbour(Grid grid, int rank, int direction, int steps) {
-    Lattice boxes = boxes_of(grid);
+    Lattice boxes = grid_boxes(grid);
     return (int)site_index(&boxes, site_shift(&boxes, site_at(&boxes, rank), direction, steps));
 }

@@ -20,6 +20,8 @@ typedef struct {
     Site origin; // of its first site in the whole lattice
 } Box;
 
+// The boxes, as the sites of a small lattice.
+Lattice grid_boxes(Grid grid);
 // Ranks count through the grid with x fastest.
 Box grid_box(const Lattice *lattice, Grid grid, int rank);
 // The rank `steps` boxes along `direction`, around the periodic boundary.

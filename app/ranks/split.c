@@ -7,10 +7,8 @@
 enum { SHORTEST_EXTENT = 4, LISTED_COUNTS = 24 };
 
 int64_t grid_ranks(Grid grid) {
-    int64_t ranks = 1;
-    for (int mu = 0; mu < DIMENSIONS; mu++)
-        ranks *= grid.parts[mu] > 0 ? grid.parts[mu] : 1;
-    return ranks;
+    Lattice boxes = grid_boxes(grid);
+    return lattice_volume(&boxes);
 }
 
 // --- The choice. ---
@@ -77,8 +75,7 @@ static SplitText working_counts(const Lattice *lattice, int ranks) {
 }
 
 static LatticeName grid_name(Grid grid) {
-    Lattice boxes;
-    memcpy(boxes.extent, grid.parts, sizeof boxes.extent);
+    Lattice boxes = grid_boxes(grid);
     return lattice_name(&boxes);
 }
 

@@ -109,16 +109,15 @@ static bool keep_field(Saver *saver, Error *error) {
                      "%s did not hold this chain's field, and is now %s", path.text, kept.text);
     }
     return folder_create(path_in(saver->folder, "configs").text, error) &&
-           gauge_save_from(path.text, header, slice_at, saver, (Overwrite){.replace = true}, error);
+           gauge_save(path.text, header, slice_at, saver, (Overwrite){.replace = true}, error);
 }
 
 static void *save(void *context) {
     Saver *saver = context;
     Path previous = path_in(saver->folder, PREVIOUS_CHECKPOINT_NAME);
     if (!saver->keep || keep_field(saver, &saver->error))
-        gauge_save_from(path_in(saver->folder, CHECKPOINT_NAME).text, &saver->checkpoint, slice_at,
-                        saver, (Overwrite){.replace = true, .previous = previous.text},
-                        &saver->error);
+        gauge_save(path_in(saver->folder, CHECKPOINT_NAME).text, &saver->checkpoint, slice_at,
+                   saver, (Overwrite){.replace = true, .previous = previous.text}, &saver->error);
     for (int i = 0; i < CHECKPOINT_NOTES; i++)
         free((char *)saver->notes[i].text);
     saver->slowest = fmax(saver->slowest, seconds_now() - saver->began);

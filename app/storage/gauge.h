@@ -83,9 +83,5 @@ void gauge_abandon(GaugeWriter *writer);
 typedef const Matrix *GaugeSource(void *context, int64_t first, int64_t count, Error *error);
 
 // All of that, for the links of `source`, a time slice at a time.
-bool gauge_save_from(const char *path, const GaugeHeader *header, GaugeSource *source,
-                     void *context, Overwrite overwrite, Error *error);
-
-// The same for a whole field in host memory.
-bool gauge_save(const char *path, const GaugeHeader *header, const Matrix *links,
+bool gauge_save(const char *path, const GaugeHeader *header, GaugeSource *source, void *context,
                 Overwrite overwrite, Error *error);

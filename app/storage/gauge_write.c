@@ -149,8 +149,8 @@ void gauge_abandon(GaugeWriter *writer) {
     free_writer(writer);
 }
 
-bool gauge_save_from(const char *path, const GaugeHeader *header, GaugeSource *source,
-                     void *context, Overwrite overwrite, Error *error) {
+bool gauge_save(const char *path, const GaugeHeader *header, GaugeSource *source, void *context,
+                Overwrite overwrite, Error *error) {
     GaugeWriter *writer = gauge_create(path, header, overwrite, error);
     if (!writer)
         return false;
@@ -162,14 +162,4 @@ bool gauge_save_from(const char *path, const GaugeHeader *header, GaugeSource *s
         }
     }
     return gauge_commit(writer, error);
-}
-
-static const Matrix *from_memory(void *links, int64_t first, int64_t count, Error *error) {
-    (void)count, (void)error;
-    return (const Matrix *)links + DIMENSIONS * first;
-}
-
-bool gauge_save(const char *path, const GaugeHeader *header, const Matrix *links,
-                Overwrite overwrite, Error *error) {
-    return gauge_save_from(path, header, from_memory, (void *)links, overwrite, error);
 }

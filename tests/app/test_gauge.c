@@ -19,11 +19,16 @@ static Backend *rough_field(Lattice lattice) {
     return backend;
 }
 
+static const Matrix *from_memory(void *links, int64_t first, int64_t count, Error *error) {
+    (void)count, (void)error;
+    return (const Matrix *)links + DIMENSIONS * first;
+}
+
 static void save(const char *path, Backend *backend, GaugeHeader header) {
     Error error = {0};
     Matrix *links = copy_of_links(backend);
     header.lattice = backend->lattice;
-    gauge_save(path, &header, links, REPLACE, &error);
+    gauge_save(path, &header, from_memory, links, REPLACE, &error);
     free(links);
     assert_string_equal(error.message, "");
 }
@@ -132,7 +137,8 @@ static void a_spoilt_field_does_not_replace_a_good_file(void **state) {
     Matrix *links = copy_of_links(backend);
     links[4 * 255 + 1].e[2][0] = NAN;
     Error error = {0};
-    assert_false(gauge_save("field", &(GaugeHeader){.lattice = SMALL}, links, REPLACE, &error));
+    assert_false(
+        gauge_save("field", &(GaugeHeader){.lattice = SMALL}, from_memory, links, REPLACE, &error));
     free(links);
     assert_int_equal(error.status, STATUS_NUMERICS);
     assert_contains(error.message, "the y link at site (3, 3, 3, 3) is not finite");
