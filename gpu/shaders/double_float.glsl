@@ -76,8 +76,11 @@ bool less(real a, real b) {
     return a.high < b.high || (a.high == b.high && a.low < b.low);
 }
 
+// Unless this is precise too, NVIDIA's compiler merges it with the sums that made `a`, and then
+// simplifies their rounding error to zero.
 real neg(real a) {
-    return real(-a.high, -a.low);
+    precise float high = -a.high, low = -a.low;
+    return real(high, low);
 }
 
 real exact_mul(float factor, real a) {
@@ -134,7 +137,8 @@ int64_t to_integer(real a) {
 
 int64_t take_integer(inout real rest, bool up) {
     float high = up ? ceil(rest.high) : trunc(rest.high), low = trunc(rest.low);
-    rest = real(rest.high - high, rest.low - low);
+    precise float high_rest = rest.high - high, low_rest = rest.low - low;
+    rest = real(high_rest, low_rest);
     return int64_t(high) + int64_t(low);
 }
 

@@ -1,4 +1,5 @@
 // A device without fp64 and the other optional capabilities, and how the arithmetic is chosen.
+#include "shaders.h"
 #include "tests/support/backends.h"
 #include "tests/support/program.h"
 #include "validation/compare.h"
@@ -43,6 +44,34 @@ static void every_action_agrees_with_the_reference(void **state) {
     assert_true(difference_in(&twins, "trajectory: dH, tight") <
                 1e-11 * (double)lattice_volume(&lattice));
     assert_all_passed(&twins);
+}
+
+// A compiler may simplify any operation that is not precise together with its neighbours, and so
+// lose a low word. A software device does not, so the code itself is inspected.
+static void no_sum_or_negation_is_left_to_the_compiler(void **state) {
+    (void)state;
+    // From the SPIR-V specification.
+    enum { BOUND = 3, HEADER_WORDS = 5, OP_DECORATE = 71, NO_CONTRACTION = 42 };
+    enum { OP_F_NEGATE = 127, OP_F_ADD = 129, OP_F_SUB = 131 };
+    const Shader *shaders[] = {&shader_hop,   &shader_drift,   &shader_gauge_kick, &shader_loops,
+                               &shader_stout, &shader_project, &shader_recurrence};
+    for (int i = 0; i < COUNT_OF(shaders); i++) {
+        Spirv code = shaders[i]->variants[ARITHMETIC_DOUBLE_FLOAT][0][0];
+        const uint32_t *words = code.words;
+        bool *precise = allocate(words[BOUND], sizeof *precise);
+        int seen = 0;
+        for (size_t at = HEADER_WORDS; at < code.bytes / 4; at += words[at] >> 16) {
+            uint32_t op = words[at] & 0xffff;
+            if (op == OP_DECORATE && words[at + 2] == NO_CONTRACTION)
+                precise[words[at + 1]] = true;
+            if (op == OP_F_NEGATE || op == OP_F_ADD || op == OP_F_SUB) {
+                assert_true(precise[words[at + 2]]);
+                seen++;
+            }
+        }
+        assert_true(seen > 10);
+        free(precise);
+    }
 }
 
 static void doubles_cross_with_48_bits_at_any_size(void **state) {
@@ -158,6 +187,7 @@ static void a_change_of_arithmetic_is_recorded(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         on_gpu(every_action_agrees_with_the_reference),
+        cmocka_unit_test(no_sum_or_negation_is_left_to_the_compiler),
         on_gpu(doubles_cross_with_48_bits_at_any_size),
         on_gpu(heavy_mesons_are_right_or_refused),
         cmocka_unit_test(the_route_follows_the_kind_of_device),
