@@ -44,7 +44,7 @@ Hop hop_prepare(Gpu *gpu, const Dirac *dirac, Precision precision, const Tape *t
         forget_quark_links(gpu);
         *links = (QuarkLinks){.dirac = *dirac,
                               .precision = precision,
-                              .route = route_links(&dirac->smearing, precision),
+                              .route = route_links(&dirac->smearing, precision, dirac->coarse),
                               .built = true};
         build_links(gpu, links, tape);
     }

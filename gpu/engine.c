@@ -55,6 +55,9 @@ int link_bytes(int format, Precision precision) {
                          [FORMAT_PACKED_MATRIX] = 48,
                          [FORMAT_PACKED_SU3] = 32,
                          [FORMAT_PACKED_U3] = 28,
+                         [FORMAT_COARSE_MATRIX] = 32,
+                         [FORMAT_COARSE_SU3] = 24,
+                         [FORMAT_COARSE_U3] = 16,
                          [FORMAT_GAUGE] = GAUGE_BYTES};
     return bytes[format];
 }

@@ -133,7 +133,8 @@ static void build(Gpu *gpu, const Tape *tape, QuarkLinks *links) {
     give_back_field(gpu, &sum);
     links->three_hop = take_field(gpu, link_bytes(links->route.three_hop, tape->precision));
     SmearArgs args = {.links = tape->levels[LEVEL_W], .other = links->three_hop};
-    LAUNCH_WITH_MARGIN(gpu, KERNEL(naik, tape->precision), NAIK_REACH, args);
+    Kernel kernel = KERNEL(naik, tape->precision, .options = {false, links->route.three_hop});
+    LAUNCH_WITH_MARGIN(gpu, kernel, NAIK_REACH, args);
 }
 
 static Field pull_back(Gpu *gpu, Tape *tape, Derivatives derivatives) {

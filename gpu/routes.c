@@ -49,23 +49,24 @@ bool gpu_route(const GpuInfo *info, GpuOptions options, GpuRoute *route, Error *
     return true;
 }
 
-Route route_links(const Smearing *smearing, Precision precision) {
+Route route_links(const Smearing *smearing, Precision precision, bool coarse) {
     const SmearingSteps *steps = smearing_steps(smearing);
-    bool full = precision == PRECISION_FULL;
-    if (steps && steps->naik)
-        return (Route){.naik = true,
-                       .one_hop = full ? FORMAT_WIDE_MATRIX : FORMAT_PACKED_MATRIX,
-                       .three_hop = full ? FORMAT_WIDE_U3 : FORMAT_PACKED_U3};
-    return (Route){.one_hop = !full ? FORMAT_PACKED_SU3 : steps ? FORMAT_SU3 : FORMAT_GAUGE};
+    bool naik = steps && steps->naik;
+    if (precision == PRECISION_FULL)
+        return (Route){naik, naik ? FORMAT_WIDE_MATRIX : steps ? FORMAT_SU3 : FORMAT_GAUGE,
+                       FORMAT_WIDE_U3};
+    if (coarse)
+        return (Route){naik, naik ? FORMAT_COARSE_MATRIX : FORMAT_COARSE_SU3, FORMAT_COARSE_U3};
+    return (Route){naik, naik ? FORMAT_PACKED_MATRIX : FORMAT_PACKED_SU3, FORMAT_PACKED_U3};
 }
 
 int route_bytes(const Smearing *smearing, Precision precision) {
-    Route route = route_links(smearing, precision);
+    Route route = route_links(smearing, precision, false);
     return (route.one_hop == FORMAT_GAUGE ? 0 : link_bytes(route.one_hop, precision)) +
            (route.naik ? link_bytes(route.three_hop, precision) : 0);
 }
 
-static void describe_links(const Smearing *smearing, Precision precision, const char *full,
+static void describe_links(const Smearing *smearing, Precision precision, bool coarse, const char *full,
                            FILE *out) {
     static const char *const NAMES[] = {
         [FORMAT_WIDE_MATRIX] = "49-bit matrices",
@@ -74,9 +75,12 @@ static void describe_links(const Smearing *smearing, Precision precision, const 
         [FORMAT_PACKED_MATRIX] = "21-bit matrices",
         [FORMAT_PACKED_SU3] = "two 21-bit columns",
         [FORMAT_PACKED_U3] = "two 16-bit columns and a phase",
+        [FORMAT_COARSE_MATRIX] = "14-bit matrices",
+        [FORMAT_COARSE_SU3] = "two 16-bit columns",
+        [FORMAT_COARSE_U3] = "two 9-bit columns and a phase",
         [FORMAT_GAUGE] = "the gauge field itself",
     };
-    Route route = route_links(smearing, precision);
+    Route route = route_links(smearing, precision, coarse);
     fprintf(out, "%s; links: %s (%d B)", precision == PRECISION_FULL ? full : "fp32",
             NAMES[route.one_hop], link_bytes(route.one_hop, precision));
     if (route.naik)
@@ -101,11 +105,14 @@ void gpu_describe_routes(const Workload *workload, const GpuRoute *route, FILE *
     if (!workload->quarks)
         return;
     fputs("  solves in the force: ", out);
-    describe_links(&workload->smearing, workload->force_precision, arithmetic, out);
-    if (!full)
-        fputs("    (their time is the links' traffic; 16 bits for one hop would show in dH)\n",
+    describe_links(&workload->smearing, workload->force_precision, false, arithmetic, out);
+    if (!full) {
+        fputs("  the same if md.force_precision is coarse: ", out);
+        describe_links(&workload->smearing, PRECISION_FORCE, true, arithmetic, out);
+        fputs("    (their time is the links' traffic; the tuner takes these if dH will not show it)\n",
               out);
+    }
     fputs("  heat bath, energies and measurements: ", out);
-    describe_links(&workload->smearing, PRECISION_FULL, arithmetic, out);
+    describe_links(&workload->smearing, PRECISION_FULL, false, arithmetic, out);
     fputs("    (an error here would bias the ensemble, and grows with the volume)\n", out);
 }

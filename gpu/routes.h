@@ -9,7 +9,7 @@ typedef struct {
     int one_hop, three_hop; // FORMAT_...; the latter only with `naik`
 } Route;
 
-Route route_links(const Smearing *smearing, Precision precision);
+Route route_links(const Smearing *smearing, Precision precision, bool coarse);
 
-// The memory that they take besides the gauge field, for each link of the lattice.
+// The most memory that they take besides the gauge field, for each link of the lattice.
 int route_bytes(const Smearing *smearing, Precision precision);

@@ -115,7 +115,7 @@ void dynamics_workload(const Theory *theory, const MdSettings *plan, const Latti
     workload->quarks = theory->flavour_count > 0;
     workload->smearing = theory->smearing;
     workload->smearing.force_filter = plan->force_filter;
-    if (plan->force_precision == PRECISION_FULL)
+    if (plan->force_precision == FORCE_FULL)
         workload->force_precision = PRECISION_FULL;
     raise_to(&workload->momenta, 1);
     raise_to(&workload->force_momenta, 1);
@@ -182,7 +182,7 @@ static double run_solves(Dynamics *d, Momenta *momenta) {
         return 0;
     d->log.terms[0].seconds += lap(d);
     if (momenta)
-        backend->kick_quarks(backend, momenta, d->solves, count, d->plan.force_precision);
+        backend->kick_quarks(backend, momenta, d->solves, count, plan_precision(&d->plan));
     else
         backend->solve(backend, d->solves, count, PRECISION_FULL);
     double seconds = lap(d), shares = 0, forms = 0;
@@ -264,14 +264,17 @@ double dynamics_energy(Dynamics *d, int term) {
 static void kick(Dynamics *d, Momenta *momenta, const Steps *steps) {
     if (steps->of[0] != 0)
         d->backend->kick_gauge(d->backend, momenta, d->gauge, steps->of[0],
-                               d->plan.force_precision);
+                               plan_precision(&d->plan));
     for (int t = 0; t < d->term_count; t++)
         d->log.terms[t].kicks += steps->of[t] != 0;
     for (int i = 0; i < d->pseudofermion_count; i++) {
         const Pseudofermion *phi = &d->pseudofermions[i];
         double step = steps->of[phi->term];
-        if (step != 0)
-            add_solve(d, phi->term, &d->rationals[phi->term].force, phi->field)->step = step;
+        if (step == 0)
+            continue;
+        Solve *solve = add_solve(d, phi->term, &d->rationals[phi->term].force, phi->field);
+        solve->step = step;
+        solve->dirac.coarse = d->plan.force_precision == FORCE_COARSE;
     }
     run_solves(d, momenta);
 }
@@ -359,19 +362,38 @@ static void scale_force_tolerances(Dynamics *d, double factor) {
             d->rationals[t].force.poles[i].tolerance *= factor;
 }
 
-double dynamics_force_error(Dynamics *d) {
+static void kick_all_quarks(Dynamics *d, Momenta *momenta, double step) {
+    Steps steps = {0};
+    for (int t = 1; t < d->term_count; t++)
+        steps.of[t] = step;
+    kick(d, momenta, &steps);
+}
+
+ForceErrors dynamics_force_errors(Dynamics *d, bool solves, bool rounding) {
     const double tighter = 16; // a power of two, so that the tolerances come back exactly
-    Momenta *difference = d->backend->new_momenta(d->backend);
-    Steps forward = {0}, backward = {0};
-    for (int t = 1; t < d->term_count; t++) {
-        forward.of[t] = PROBE_STEP;
-        backward.of[t] = -PROBE_STEP;
+    Backend *backend = d->backend;
+    ForceErrors errors = {0};
+    if (!solves && !rounding)
+        return errors;
+    // Each pair of kicks leaves a difference. There is no memory for keeping one to use twice.
+    Momenta *difference = backend->new_momenta(backend);
+    if (solves) {
+        kick_all_quarks(d, difference, PROBE_STEP);
+        scale_force_tolerances(d, 1 / tighter);
+        kick_all_quarks(d, difference, -PROBE_STEP);
+        scale_force_tolerances(d, tighter);
+        errors.solves = size_of_force(backend, difference);
     }
-    kick(d, difference, &forward);
-    scale_force_tolerances(d, 1 / tighter);
-    kick(d, difference, &backward);
-    scale_force_tolerances(d, tighter);
-    double size = size_of_force(d->backend, difference);
-    d->backend->free_momenta(d->backend, difference);
-    return size;
+    int planned = d->plan.force_precision;
+    if (rounding) {
+        backend->combine_momenta(backend, difference, 0, 0, NULL);
+        d->plan.force_precision = FORCE_MIXED;
+        kick_all_quarks(d, difference, PROBE_STEP);
+        d->plan.force_precision = FORCE_COARSE;
+        kick_all_quarks(d, difference, -PROBE_STEP);
+        d->plan.force_precision = planned;
+        errors.rounding = size_of_force(backend, difference);
+    }
+    backend->free_momenta(backend, difference);
+    return errors;
 }

@@ -44,27 +44,26 @@ static const double LOWEST_WIDTH = 2, WIDTH_RATIO = 1.2;
 
 // The work of each operation, as milliseconds at 32^4 on a GPU that is bound by its memory.
 typedef struct {
-    double iteration; // of one source
+    double links, source; // in an iteration: up to SHARED_SOURCES sources share the links' part
     double smearing;  // with its chain rule
     double outer_products, gauge_force, drift;
 } Costs;
 
-// Up to four sources share a pass over the links, each adding this much to its cost.
-static const double SHARED_SOURCE = 0.3;
 enum { SHARED_SOURCES = 4 };
 
-// The heat bath and the action together, in solves of the force: each takes over 1.5 times the
+// The heat bath and the action together, in mixed solves of the force: each takes over 1.5 times the
 // iterations, at more than twice the cost.
 static const double ACTION_SOLVES = 8;
 
-static Costs costs_of(const Theory *theory) {
+static Costs costs_of(const Theory *theory, bool coarse) {
     GaugeAction gauge = theory_gauge_action(theory);
-    Costs costs = {.iteration = 0.12, .smearing = 1, .outer_products = 2, .drift = 0.5};
+    Costs costs = {.links = coarse ? 0.063 : 0.084, .source = 0.036, .smearing = 1, .outer_products = 2, .drift = 0.5};
     costs.gauge_force = gauge.parallelogram != 0 ? 5 : gauge.rectangle != 0 ? 2.3 : 0.7;
     if (theory->smearing.kind == SMEARING_STOUT)
         costs.smearing += 5 * theory->smearing.stout_steps;
     if (theory->smearing.kind == SMEARING_HISQ) {
-        costs.iteration = 0.25;
+        costs.links = coarse ? 0.1 : 0.175;
+        costs.source = 0.075;
         costs.smearing = 30;
         costs.outer_products = 2;
     }
@@ -132,7 +131,7 @@ bool survey_spectrum(Backend *backend, const Theory *theory, const MdSettings *p
                             .source = source,
                             .max_iterations = plan->max_iterations};
     }
-    backend->solve(backend, solves, count, plan->force_precision);
+    backend->solve(backend, solves, count, plan_precision(plan));
     backend->free_quark(backend, source);
     bool good = !backend->error.status;
     for (int k = 0; k < count; k++) {
@@ -299,8 +298,7 @@ static double add_quark_power(const Model *model, const Term *term, double *powe
 
 // The cost of solving for the terms on one level, or on all if that is negative. A ladder's terms
 // come slowest first, so the first source of each pass sets its length.
-static double solve_cost(const Model *model, const Term *terms, int count, int level) {
-    Costs costs = costs_of(model->theory);
+static double solve_cost(const Model *model, Costs costs, const Term *terms, int count, int level) {
     double cost = 0;
     for (int t = 0, ladder = -1, sources = 0; t < count; t++) {
         if (level >= 0 && terms[t].level != level)
@@ -308,9 +306,11 @@ static double solve_cost(const Model *model, const Term *terms, int count, int l
         if (terms[t].ladder != ladder)
             sources = 0;
         ladder = terms[t].ladder;
-        double solve = costs.iteration * at_mass(model, model->survey.iterations, terms[t].mass);
-        for (int i = 0; i < terms[t].pseudofermions; i++)
-            cost += costs.outer_products + solve * (sources++ % SHARED_SOURCES ? SHARED_SOURCE : 1);
+        double iterations = at_mass(model, model->survey.iterations, terms[t].mass);
+        for (int i = 0; i < terms[t].pseudofermions; i++) {
+            double links = sources++ % SHARED_SOURCES ? 0 : costs.links;
+            cost += costs.outer_products + iterations * (links + costs.source);
+        }
     }
     return cost;
 }
@@ -337,10 +337,11 @@ double forecast_spikes(const Forecast *forecast, double steps) {
 Forecast forecast_plan(const Model *model, const MdSettings *plan) {
     Term terms[MAX_TERMS];
     int count = terms_of(model->theory, plan, terms);
-    Costs costs = costs_of(model->theory);
+    Costs costs = costs_of(model->theory, plan->force_precision == FORCE_COARSE);
+    double all_solves = solve_cost(model, costs_of(model->theory, false), terms, count, -1);
     Forecast forecast = {.length = plan->length,
                          .level_count = plan->level_count + 1,
-                         .fixed_cost = ACTION_SOLVES * solve_cost(model, terms, count, -1)};
+                         .fixed_cost = ACTION_SOLVES * all_solves};
     double step = plan->length, steps = 1; // this level's, if there were one outer step
     for (int l = 0; l <= plan->level_count; l++) {
         Level level = plan_level(plan, l);
@@ -351,7 +352,7 @@ Forecast forecast_plan(const Model *model, const MdSettings *plan) {
         forecast.levels[l].step = step;
 
         double *power = forecast.levels[l].power, frequency = 0, mean = 0;
-        double kick_cost = solve_cost(model, terms, count, l);
+        double kick_cost = solve_cost(model, costs, terms, count, l);
         if (kick_cost > 0)
             kick_cost += costs.smearing;
         for (int t = 0; t < count; t++)

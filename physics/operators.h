@@ -29,6 +29,7 @@ typedef struct {
     Smearing smearing;
     double naik_epsilon;
     double imaginary_mu;
+    bool coarse; // X and N may be rounded to about 1e-4, unless full precision is asked for
 } Dirac;
 
 bool dirac_equal(const Dirac *a, const Dirac *b);

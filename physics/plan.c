@@ -25,6 +25,10 @@ MdSettings md_unset(void) {
                         .spectrum_bound = MD_UNSET};
 }
 
+Precision plan_precision(const MdSettings *plan) {
+    return plan->force_precision == FORCE_FULL ? PRECISION_FULL : PRECISION_FORCE;
+}
+
 static bool within(const char *key, double value, double least, double most, Error *error) {
     return (value >= least && value <= most) ||
            error_set(error, STATUS_BAD_INPUT, "md.%s: %.10g is not between %.10g and %.10g", key,
@@ -53,7 +57,7 @@ static bool check_numbers(const MdSettings *md, Error *error) {
         // The accept/reject step cannot make up for these two.
         {"action_tolerance", md->action_tolerance, 1e-16, 1e-2},
         {"action_rational_error", md->action_rational_error, 1e-16, 1e-6},
-        {"force_precision", md->force_precision, PRECISION_FORCE, PRECISION_FULL},
+        {"force_precision", md->force_precision, FORCE_MIXED, FORCE_COARSE},
         {"force_filter", md->force_filter, 0, 1},
         {"max_iterations", md->max_iterations, 1, INT_MAX},
         {"spectrum_bound", md->spectrum_bound, 1e-3, 1e12},

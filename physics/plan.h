@@ -21,6 +21,9 @@ typedef enum {
 // As in run files, with NULL at the end.
 extern const char *const INTEGRATOR_NAMES[INTEGRATOR_COUNT + 1];
 
+// The values of md.force_precision. Coarse is mixed with a coarse Dirac operator.
+typedef enum { FORCE_MIXED, FORCE_FULL, FORCE_COARSE } ForcePrecision;
+
 enum {
     MD_UNSET = -1, // in any member of MdSettings, a list's length included: left to the program
     MAX_INNER_LEVELS = 4,
@@ -62,7 +65,7 @@ typedef struct {
     double force_rational_error;  // relative error of the rational functions in the force
     double action_rational_error; // and in the heat bath and the action
 
-    int force_precision;   // a Precision
+    int force_precision;   // a ForcePrecision
     double force_filter;   // HISQ; 0 or more [5e-5]
     int max_iterations;    // of a solve, positive. If unset, it grows when a solve needs more
     double spectrum_bound; // on -D^2, positive. It grows when a solve finds more
@@ -70,6 +73,9 @@ typedef struct {
 
 // Everything unset.
 MdSettings md_unset(void);
+
+// Of the back end's operations in a force.
+Precision plan_precision(const MdSettings *plan);
 
 // Refuses, as bad input, settings that break the rules above or do not fit the theory. The message
 // starts with the run file's key, as in "md.steps: ...".

@@ -335,7 +335,7 @@ static void choose_accuracy(const Planner *planner, MdSettings *plan) {
     plan->action_rational_error = unless_set(plan->action_rational_error,
                                              round_number(fmax(2e-15, fmin(1e-10, 3e-7 / size))));
     plan->force_precision =
-        (int)unless_set(plan->force_precision, lightest < 1e-4 ? PRECISION_FULL : PRECISION_FORCE);
+        (int)unless_set(plan->force_precision, lightest < 1e-4 ? FORCE_FULL : FORCE_MIXED);
 
     // Twice what the bound on the convergence of conjugate gradients allows.
     plan->max_iterations =

@@ -160,10 +160,25 @@ static void adapt_tolerance(const Planner *planner, double force_error, MdSettin
     plan->force_tolerance = round_number(fmin(fmin(1e-3, 2 * usual), fmax(usual / 100, wanted)));
 }
 
+// Rounding errors are independent from kick to kick. Those of coarse links may add a tenth to the
+// largest variance of dH, which costs under 1% of acceptance. A device that rounds nothing tells
+// nothing.
+static void adapt_precision(const Planner *planner, double rounding, MdSettings *plan) {
+    double links = DIMENSIONS * (double)lattice_volume(planner->model->lattice);
+    double noise = rounding * plan->length * sqrt(links / plan->steps);
+    double budget = 1.5 * planner_force_budget(planner, plan);
+    if (rounding > 0 && noise < 0.8 * budget)
+        plan->force_precision = FORCE_COARSE;
+    else if (noise > budget)
+        plan->force_precision = FORCE_MIXED;
+}
+
 // Changes the layout only for a clear gain, since the steps must then be found again.
 static bool review_layout(Tuner *tuner, const Planner *planner, MdSettings *plan) {
     tuner->unsafe_steps = tuner->unsafe_steps * 4 / 5;
-    MdSettings rival = planner_search(planner);
+    MdSettings open = *planner->settings;
+    open.force_precision = plan->force_precision; // so that both layouts pay the same prices
+    MdSettings rival = planner_search(&(Planner){planner->model, &open, planner->scales});
     double needed = tuner->trajectories < STEP_FINDING ? 0.97 : 0.92;
     if (!(planner_cost(planner, &rival) < needed * planner_cost(planner, plan)))
         return false;
@@ -214,7 +229,9 @@ void tuner_learn(Tuner *tuner, Subject subject, const Trial *trial, MdSettings *
 
     Planner planner = {&model, subject.settings, fitted_scales(tuner, present)};
     if (trial->surveyed && model.mass_count && subject.settings->force_tolerance == MD_UNSET)
-        adapt_tolerance(&planner, trial->force_error, plan);
+        adapt_tolerance(&planner, trial->force_errors.solves, plan);
+    if (trial->surveyed)
+        adapt_precision(&planner, trial->force_errors.rounding, plan);
     if (subject.settings->steps != MD_UNSET)
         planner.scales = SAFE_SCALES; // dH at steps far from the best says little about the layout
     if (review_is_due(tuner->trajectories, trial->remaining) &&
@@ -261,7 +278,8 @@ void tuner_adopt_settings(Tuner *tuner, Subject subject, const MdSettings *befor
     if (before->steps == MD_UNSET && settings->steps == MD_UNSET)
         planner.scales = fitted_scales(tuner, variance_of(&model, plan));
     MdSettings fresh = planner_search(&planner);
-    if (layout_obeys(plan, settings, subject.theory)) {
+    bool same_layout = layout_obeys(plan, settings, subject.theory);
+    if (same_layout) {
         plan_copy_layout(&fresh, plan);
         if (settings->steps != MD_UNSET)
             fresh.steps = settings->steps;
@@ -274,6 +292,9 @@ void tuner_adopt_settings(Tuner *tuner, Subject subject, const MdSettings *befor
         forget_steps(tuner);
     if (settings->force_tolerance == before->force_tolerance && settings->steps == before->steps)
         fresh.force_tolerance = plan->force_tolerance;
+    if (settings->force_precision == before->force_precision && same_layout &&
+        settings->steps == before->steps)
+        fresh.force_precision = plan->force_precision;
     if (settings->max_iterations == before->max_iterations)
         fresh.max_iterations = plan->max_iterations;
     if (settings->spectrum_bound == before->spectrum_bound)

@@ -1,6 +1,7 @@
 // Adapts a plan to what thermalisation shows: forces, iteration counts and dH, but never the clock.
 #pragma once
 
+#include "physics/dynamics.h"
 #include "physics/planner.h"
 
 enum { MAX_SAMPLES = 96 };
@@ -28,7 +29,7 @@ typedef struct {
     Survey survey;                // low_modes and iterations
     double forces[MAX_TERMS + 1]; // rms, by term
     double rates[MAX_TERMS + 1];  // of their change, for the quark terms
-    double force_error;
+    ForceErrors force_errors;
 } Trial;
 
 // Who is being tuned.

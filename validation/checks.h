@@ -29,8 +29,11 @@ static inline Backend *twin(const Twins *twins, int side) {
 // What a difference may be, relative to the field's largest entry, after one operation in double
 // precision or at PRECISION_FORCE, and after a force or a solve at that precision.
 #define LIMIT_ROUNDING 1e-12
-#define LIMIT_COARSE_KERNEL 1e-5
-#define LIMIT_COARSE_SOLVE 1e-4
+#define LIMIT_MIXED_KERNEL 1e-5
+#define LIMIT_MIXED_SOLVE 1e-4
+// The last two with a coarse Dirac operator, whose links are rounded 100 times as much.
+#define LIMIT_COARSE_KERNEL 1e-3
+#define LIMIT_COARSE_SOLVE 1e-2
 // A double-precision solve to TIGHT_TOLERANCE, which may stop an iteration apart on the two sides.
 #define TIGHT_TOLERANCE 1e-11
 #define LIMIT_TIGHT_SOLVE 1e-9

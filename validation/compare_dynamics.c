@@ -42,9 +42,10 @@ static double delta_h(const Side *side) {
 }
 
 static double force_limit(const Comparison *c, const Side *side) {
-    double rounding = side == &c->planned && c->plan->force_precision == PRECISION_FORCE
-                          ? LIMIT_COARSE_SOLVE
-                          : LIMIT_TIGHT_SOLVE;
+    static const double LIMITS[] = {[FORCE_MIXED] = LIMIT_MIXED_SOLVE,
+                                    [FORCE_FULL] = LIMIT_TIGHT_SOLVE,
+                                    [FORCE_COARSE] = LIMIT_COARSE_SOLVE};
+    double rounding = LIMITS[side == &c->planned ? c->plan->force_precision : FORCE_FULL];
     // The tolerance holds for a force's norm, and the difference is that of its worst entry.
     return rounding + (side == &c->planned ? 10 * c->plan->force_tolerance : 0);
 }
@@ -153,7 +154,7 @@ bool compare_dynamics(Twins *twins, const Theory *theory, const MdSettings *whol
     plan.length *= (double)steps / plan.steps;
     plan.steps = steps;
     MdSettings tight = plan;
-    tight.force_precision = PRECISION_FULL;
+    tight.force_precision = FORCE_FULL;
     tight.force_tolerance = fmin(plan.force_tolerance, TIGHT_TOLERANCE);
 
     Comparison c = {.twins = twins,

@@ -28,7 +28,7 @@ static void compare_momenta(Twins *twins, Momenta *const p[SIDES]) {
     twins_check(twins, momenta_difference(twins, p), LIMIT_ROUNDING, "Gaussians: momenta");
     twins_check(twins, fabs(energy[DEVICE] / energy[REFERENCE] - 1), LIMIT_ROUNDING,
                 "energy: kinetic");
-    twins_check(twins, fabs(largest[DEVICE] / largest[REFERENCE] - 1), LIMIT_COARSE_KERNEL,
+    twins_check(twins, fabs(largest[DEVICE] / largest[REFERENCE] - 1), LIMIT_MIXED_KERNEL,
                 "largest momentum");
 }
 
@@ -59,7 +59,7 @@ static void compare_gauge_force(Twins *twins, Momenta *const p[SIDES], GaugeActi
         device->combine_momenta(device, p[DEVICE], 0, 0, NULL);
         device->kick_gauge(device, p[DEVICE], action, 0.25, precision);
         twins_check(twins, momenta_difference(twins, p),
-                    precision == PRECISION_FULL ? LIMIT_ROUNDING : LIMIT_COARSE_KERNEL,
+                    precision == PRECISION_FULL ? LIMIT_ROUNDING : LIMIT_MIXED_KERNEL,
                     "gauge force, %s", PRECISION_WORDS[precision]);
     }
 }

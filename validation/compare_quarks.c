@@ -14,7 +14,7 @@ typedef struct {
 } Quarks;
 
 static double solve_limit(Precision precision) {
-    return precision == PRECISION_FULL ? LIMIT_TIGHT_SOLVE : LIMIT_COARSE_SOLVE;
+    return precision == PRECISION_FULL ? LIMIT_TIGHT_SOLVE : LIMIT_MIXED_SOLVE;
 }
 
 static Rational spread_poles(double smallest_shift, double tolerance) {
@@ -53,10 +53,15 @@ static void compare_hops(const Quarks *q) {
         for (Precision precision = PRECISION_FORCE; precision <= PRECISION_FULL; precision++) {
             device->hop(device, out[DEVICE], &q->dirac, in[DEVICE], precision);
             twins_check(twins, quark_difference(twins, out[DEVICE], out[REFERENCE]),
-                        precision == PRECISION_FULL ? LIMIT_ROUNDING : LIMIT_COARSE_KERNEL,
+                        precision == PRECISION_FULL ? LIMIT_ROUNDING : LIMIT_MIXED_KERNEL,
                         "Dirac operator to %s sites, %s%s", parity, PRECISION_WORDS[precision],
                         q->label);
         }
+        Dirac coarse = q->dirac;
+        coarse.coarse = true;
+        device->hop(device, out[DEVICE], &coarse, in[DEVICE], PRECISION_FORCE);
+        twins_check(twins, quark_difference(twins, out[DEVICE], out[REFERENCE]),
+                    LIMIT_COARSE_KERNEL, "Dirac operator to %s sites, coarse%s", parity, q->label);
     }
 }
 
@@ -106,7 +111,7 @@ static void compare_solves(Quarks *q) {
         twins_check(twins, quark_difference(twins, solve.result, exact.result), limit,
                     "solver: sum of the poles, %s%s", word, q->label);
         twins_check(twins, fabs(solve.form / exact.form - 1),
-                    precision == PRECISION_FULL ? LIMIT_ROUNDING : LIMIT_COARSE_KERNEL,
+                    precision == PRECISION_FULL ? LIMIT_ROUNDING : LIMIT_MIXED_KERNEL,
                     "solver: quadratic form, %s%s", word, q->label);
         twins_check(twins, batch_difference(q, &solve, precision), 0,
                     "solver: alone and in a batch, %s%s", word, q->label);
@@ -132,6 +137,11 @@ static void compare_force(const Quarks *q) {
         twins_check(twins, momenta_difference(twins, p), solve_limit(precision),
                     "force of the poles, %s%s", PRECISION_WORDS[precision], q->label);
     }
+    Quarks coarse = *q;
+    coarse.dirac.coarse = true;
+    kick(&coarse, DEVICE, p[DEVICE], PRECISION_FORCE);
+    twins_check(twins, momenta_difference(twins, p), LIMIT_COARSE_SOLVE,
+                "force of the poles, coarse%s", q->label);
     for (int side = 0; side < SIDES; side++)
         twin(twins, side)->free_momenta(twin(twins, side), p[side]);
 }

@@ -76,7 +76,7 @@ static void fermion_force(Bench *bench, Precision precision, int count) {
 }
 
 // Solves for the first `count` sources, into the sets of solutions from number `into` on.
-static void solve_into(Bench *bench, Precision precision, int count, int into) {
+static void solve_into(Bench *bench, Dirac dirac, Precision precision, int count, int into) {
     Backend *backend = bench->backend;
     // The true residual ends slightly above the iterated one.
     Rational function =
@@ -86,7 +86,7 @@ static void solve_into(Bench *bench, Precision precision, int count, int into) {
         QuarkField **solutions = bench->solutions[into + n];
         for (int i = 0; i < BENCH_SHIFTS; i++)
             solutions[i] = solutions[i] ? solutions[i] : backend->new_quark(backend, EVEN);
-        solves[n] = (Solve){bench_dirac(bench), &function, bench->sources[n],
+        solves[n] = (Solve){dirac, &function, bench->sources[n],
                             .max_iterations = 100000, .solutions = solutions};
     }
     backend->solve(backend, solves, count, precision);
@@ -96,7 +96,13 @@ static void solve_into(Bench *bench, Precision precision, int count, int into) {
 }
 
 static void solve(Bench *bench, Precision precision, int count) {
-    solve_into(bench, precision, count, 0);
+    solve_into(bench, bench_dirac(bench), precision, count, 0);
+}
+
+static void solve_coarsely(Bench *bench, Precision precision, int count) {
+    Dirac dirac = bench_dirac(bench);
+    dirac.coarse = true;
+    solve_into(bench, dirac, precision, count, 0);
 }
 
 static double norm(Backend *backend, const QuarkField *field) {
@@ -106,7 +112,7 @@ static double norm(Backend *backend, const QuarkField *field) {
 // The largest over the shifts, against solutions in full precision.
 static double solution_error(Bench *bench) {
     Backend *backend = bench->backend;
-    solve_into(bench, PRECISION_FULL, 1, 1);
+    solve_into(bench, bench_dirac(bench), PRECISION_FULL, 1, 1);
     double largest = 0;
     for (int i = 0; i < BENCH_SHIFTS; i++) {
         QuarkField *x = bench->solutions[0][i], *exact = bench->solutions[1][i];
@@ -191,6 +197,9 @@ const Benchmark BENCHMARKS[] = {
      .quarks = true},
     {"solve_force_1", "12 shifts to 1e-6", solve, FORCE, 1, true, "solution_error", solution_error},
     {"solve_force_4", "the same, for one source of four", solve, FORCE, 4, .quarks = true},
+    {"solve_coarse_1", "solve_force_1 on coarse links", solve_coarsely, FORCE, 1, true,
+     "coarse_error", solution_error},
+    {"solve_coarse_4", "the same, for one source of four", solve_coarsely, FORCE, 4, .quarks = true},
     {"solve_exact_2", "12 shifts to 1e-10, for one source of two", solve, FULL, 2, true,
      "true_residual", true_residual},
     {"loops", "plaquette, rectangle and Polyakov loop", loops, FULL, .count = 1},

@@ -31,8 +31,12 @@ void main() {
         store_gauge(to, site.position, m);
 #else
     else if (TO == FORMAT_PACKED_MATRIX)
-        store_packed_matrix(to, site.position, m);
+        store_packed(to, site.position, PACKED_MATRIX, m);
+    else if (TO == FORMAT_COARSE_MATRIX)
+        store_packed(to, site.position, COARSE_MATRIX, m);
+    else if (TO == FORMAT_PACKED_SU3)
+        store_packed(to, site.position, PACKED_SU3, m);
     else
-        store_packed_su3(to, site.position, m);
+        store_packed(to, site.position, COARSE_SU3, m);
 #endif
 }

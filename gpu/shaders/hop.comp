@@ -8,7 +8,9 @@
 
 OPTION(0) ONE_HOP = FORMAT_GAUGE;
 OPTION(1) BATCH = 1;
-const bool NAIK = ONE_HOP == FORMAT_WIDE_MATRIX || ONE_HOP == FORMAT_PACKED_MATRIX;
+const bool COARSE = ONE_HOP == FORMAT_COARSE_MATRIX || ONE_HOP == FORMAT_COARSE_SU3;
+const bool NAIK = ONE_HOP == FORMAT_WIDE_MATRIX || ONE_HOP == FORMAT_PACKED_MATRIX ||
+                  ONE_HOP == FORMAT_COARSE_MATRIX;
 
 #define NORM_LIMBS (1 + FULL)
 #define STAGED_WORDS (MAX_BATCH * NORM_LIMBS)
@@ -33,9 +35,10 @@ Matrix load_link(int mu, Position position, int reach) {
            : ONE_HOP == FORMAT_GAUGE ? load_gauge(args.one_hop.along[mu], position)
                                      : load_su3(args.one_hop.along[mu], position);
 #else
-    return reach == 1 ? load_packed_u3(args.three_hop.along[mu], position)
-           : NAIK     ? load_packed_matrix(args.one_hop.along[mu], position)
-                      : load_packed_su3(args.one_hop.along[mu], position);
+#define LOAD(links, kind) \
+    (COARSE ? load_packed(links.along[mu], position, COARSE_##kind) \
+            : load_packed(links.along[mu], position, PACKED_##kind))
+    return reach == 1 ? LOAD(args.three_hop, U3) : NAIK ? LOAD(args.one_hop, MATRIX) : LOAD(args.one_hop, SU3);
 #endif
 }
 

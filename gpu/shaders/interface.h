@@ -54,7 +54,10 @@ typedef double Double;
 #define FORMAT_PACKED_U3 5     // 16 bits a real
 #define FORMAT_WIDE_MATRIX 6   // 49 bits a real, from -4 to 4
 #define FORMAT_WIDE_U3 7       // 45 bits a real, from -2 to 2
-#define FORMAT_COUNT 8
+#define FORMAT_COARSE_MATRIX 8 // 14 bits a real, from -2 to 2
+#define FORMAT_COARSE_SU3 9    // 16 bits a real
+#define FORMAT_COARSE_U3 10    // 9 bits a real
+#define FORMAT_COUNT 11
 
 // The rows of the Gaussians' texture, with two 64-bit columns. Qn is a multiple of 2^-n.
 #define TABLE_LOG 0   // g = 512 / (257 + i) - 1, rounded down, and ln(1 + g), both Q64

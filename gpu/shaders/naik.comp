@@ -11,6 +11,7 @@
 #endif
 
 OPTION(0) BACKWARD = 0;
+OPTION(1) PRODUCT_FORMAT = FORMAT_PACKED_U3;
 
 Matrix link(Site site, int steps) {
     return load_matrix(args.links.along[ROW], neighbour(site, ROW, steps));
@@ -29,7 +30,10 @@ void main() {
 #if FULL
         store_wide_u3(args.other.along[ROW], site.position, product);
 #else
-        store_packed_u3(args.other.along[ROW], site.position, product);
+        if (PRODUCT_FORMAT == FORMAT_PACKED_U3)
+            store_packed(args.other.along[ROW], site.position, PACKED_U3, product);
+        else
+            store_packed(args.other.along[ROW], site.position, COARSE_U3, product);
 #endif
         return;
     }

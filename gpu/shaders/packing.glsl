@@ -1,92 +1,90 @@
-// Links as 21-bit and 16-bit fixed point, for the force's solver, whose time is its memory traffic.
-// For fp32 kernels.
+// Links as short fixed point, for the force's solver, whose time is its memory traffic. For fp32
+// kernels. A link's reals lie in a row of words, which is stored as planes of four, two and one.
 //
-// A word is read whole as the value in its high bits. Its low bits belong to another value, and
-// packing allows for them, so unpacking needs no mask.
-const float PACKED_ONE = 2147483648.0 - 131072.0; // leaves room to round up
+// A real is read as the 32 bits that end with it. Their low bits belong to other reals, and packing
+// allows for them, so unpacking needs no mask.
+struct PackedFormat {
+    int reals; // 18 for a matrix, 12 for two columns, 14 for those and the determinant
+    int bits;
+    float range;
+};
 
-// The word nearest to the value, of those that end in these low bits.
-uint pack_above(float value, uint low, int low_bits) {
-    float unit = float(1 << low_bits);
-    return uint(int(roundEven((clamp(value, -1, 1) * PACKED_ONE - float(low)) / unit)))
-               << low_bits |
-           low;
+const PackedFormat PACKED_MATRIX = PackedFormat(18, 21, 2), COARSE_MATRIX = PackedFormat(18, 14, 2);
+const PackedFormat PACKED_SU3 = PackedFormat(12, 21, 1), COARSE_SU3 = PackedFormat(12, 16, 1);
+const PackedFormat PACKED_U3 = PackedFormat(14, 16, 1), COARSE_U3 = PackedFormat(14, 9, 1);
+const int MOST_REALS = 18, MOST_WORDS = 12;
+
+// Callers name one of these formats and every loop is unrolled, so all conditions are constants.
+int packed_words(PackedFormat format) {
+    return (format.reals * format.bits + 31) / 32;
 }
 
-uvec2 pack_three(vec3 v) {
-    uint last = pack_above(v.z, 0, 10);
-    return uvec2(pack_above(v.x, last >> 21, 11), pack_above(v.y, last >> 10 & 0x7ffu, 11));
+// The word in which a real ends, and the bits above it there.
+ivec2 end_of(PackedFormat format, int n) {
+    int top = min(n + 1, format.reals) * format.bits - 1;
+    return ivec2(top / 32, 31 - top % 32);
 }
 
-vec3 unpack_three(uvec2 w, float range) {
-    precise vec3 v = vec3(ivec3(w, w.x << 21 | (w.y & 0x7ffu) << 10)) * (range / PACKED_ONE);
-    return v;
+uint window(uint words[MOST_WORDS], PackedFormat format, int n) {
+    ivec2 end = end_of(format, n);
+    bool straddles = end.y + format.bits > 32;
+    return words[end.x] << end.y | (straddles ? words[max(end.x - 1, 0)] >> (32 - end.y & 31) : 0);
 }
 
-uint pack_two(vec2 v) {
-    return pack_above(v.x, pack_above(v.y, 0, 16) >> 16, 16);
+// What the end of the range reads as. It leaves room to round up.
+float full_scale(PackedFormat format) {
+    return two_to(31) - two_to(32 - format.bits);
 }
 
-Complex unpack_two(uint w) {
-    precise vec2 v = vec2(ivec2(w, w << 16)) * (1 / PACKED_ONE);
-    return v;
-}
+#define PLANE(type, bytes, word)                                                                   \
+    type(link_address(field, position, 4 * count, bytes)).at[(word)*4 / bytes * BLOCK]
 
-// A column takes 16 bytes.
-uvec4 pack_column(Matrix m, int j, float range) {
-    return uvec4(pack_three(vec3(m.e[0][j], m.e[1][j].x) / range),
-                 pack_three(vec3(m.e[2][j], m.e[1][j].y) / range));
-}
-
-void unpack_column(inout Matrix m, int j, uvec4 words, float range) {
-    vec3 a = unpack_three(words.xy, range), b = unpack_three(words.zw, range);
-    m.e[0][j] = a.xy;
-    m.e[1][j] = Complex(a.z, b.z);
-    m.e[2][j] = b.xy;
-}
-
-Matrix load_packed_su3(Address field, Position position) {
-    Quads data = Quads(link_address(field, position, 32, 16));
-    Matrix m = zero_matrix();
-    EACH_OF(j, 2) unpack_column(m, j, data.at[j * BLOCK], 1);
-    return complete_su3(m);
-}
-
-void store_packed_su3(Address field, Position position, Matrix m) {
-    Quads data = Quads(link_address(field, position, 32, 16));
-    EACH_OF(j, 2) data.at[j * BLOCK] = pack_column(m, j, 1);
-}
-
-Matrix load_packed_matrix(Address field, Position position) {
-    Quads data = Quads(link_address(field, position, 48, 16));
+Matrix load_packed(Address field, Position position, PackedFormat format) {
+    int count = packed_words(format);
+    uint words[MOST_WORDS];
+    EACH_OF(k, MOST_WORDS / 4) {
+        uvec4 quad = uvec4(0);
+        if (4 * k + 4 <= count)
+            quad = PLANE(Quads, 16, 4 * k);
+        else if (4 * k + 2 <= count)
+            quad.xy = PLANE(Pairs, 8, 4 * k);
+        if (4 * k + 3 == count)
+            quad.z = PLANE(Words, 4, 4 * k + 2);
+        EACH_OF(i, 4) words[4 * k + i] = quad[i];
+    }
     Matrix m;
-    EACH(j) unpack_column(m, j, data.at[j * BLOCK], 2);
-    return m;
+    EACH_OF(k, 9) {
+        ivec2 units = ivec2(window(words, format, 2 * k), window(words, format, 2 * k + 1));
+        precise vec2 entry = vec2(units) * (format.range / full_scale(format));
+        ENTRY(m, k) = entry;
+    }
+    return format.reals == 18   ? m
+           : format.reals == 14 ? complete_u3(m, ENTRY(m, 6))
+                                : complete_su3(m);
 }
 
-void store_packed_matrix(Address field, Position position, Matrix m) {
-    Quads data = Quads(link_address(field, position, 48, 16));
-    EACH(j) data.at[j * BLOCK] = pack_column(m, j, 2);
-}
-
-// Seven words, as planes of four, two and one.
-#define U3_FOUR(field, position) Quads(link_address(field, position, 28, 16)).at[0]
-#define U3_TWO(field, position) Pairs(link_address(field, position, 28, 8)).at[2 * BLOCK]
-#define U3_ONE(field, position) Words(link_address(field, position, 28, 4)).at[6 * BLOCK]
-
-Matrix load_packed_u3(Address field, Position position) {
-    uvec4 four = U3_FOUR(field, position);
-    uvec2 two = U3_TWO(field, position);
-    Matrix m = zero_matrix();
-    EACH_OF(k, 4) ENTRY(m, k) = unpack_two(four[k]);
-    EACH_OF(k, 2) ENTRY(m, 4 + k) = unpack_two(two[k]);
-    return complete_u3(m, unpack_two(U3_ONE(field, position)));
-}
-
-void store_packed_u3(Address field, Position position, Matrix m) {
-    uint w[6];
-    EACH_OF(k, 6) w[k] = pack_two(ENTRY(m, k));
-    U3_FOUR(field, position) = uvec4(w[0], w[1], w[2], w[3]);
-    U3_TWO(field, position) = uvec2(w[4], w[5]);
-    U3_ONE(field, position) = pack_two(det(m));
+void store_packed(Address field, Position position, PackedFormat format, Matrix m) {
+    if (format.reals == 14)
+        ENTRY(m, 6) = det(m);
+    uint words[MOST_WORDS];
+    EACH_OF(k, MOST_WORDS) words[k] = 0;
+    EACH_OF(n, MOST_REALS) if (n < format.reals) {
+        float wanted = clamp(ENTRY(m, n / 2)[n % 2] / format.range, -1, 1) * full_scale(format);
+        float units = (wanted - float(window(words, format, n))) * two_to(format.bits - 32);
+        uint high = uint(int(roundEven(units))) << 32 - format.bits;
+        ivec2 end = end_of(format, n);
+        words[end.x] |= high >> end.y;
+        if (end.y + format.bits > 32)
+            words[max(end.x - 1, 0)] |= high << (32 - end.y & 31);
+    }
+    int count = packed_words(format);
+    EACH_OF(k, MOST_WORDS / 4) {
+        uvec4 quad = uvec4(words[4 * k], words[4 * k + 1], words[4 * k + 2], words[4 * k + 3]);
+        if (4 * k + 4 <= count)
+            PLANE(Quads, 16, 4 * k) = quad;
+        else if (4 * k + 2 <= count)
+            PLANE(Pairs, 8, 4 * k) = quad.xy;
+        if (4 * k + 3 == count)
+            PLANE(Words, 4, 4 * k + 2) = quad.z;
+    }
 }

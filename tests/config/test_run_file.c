@@ -50,7 +50,7 @@ static void every_key_reaches_its_place(void **state) {
     assert_true(file.md.levels[0].integrator == INTEGRATOR_OMF4 &&
                 file.md.levels[1].steps == MD_UNSET);
     assert_true(file.md.hasenbusch_count == 2 && file.md.pseudofermions_count == 1);
-    assert_true(file.md.force_precision == PRECISION_FULL && file.md.force_filter == 0);
+    assert_true(file.md.force_precision == FORCE_FULL && file.md.force_filter == 0);
     assert_true(file.run.seed.value == UINT64_MAX && file.run.start.kind == START_TILE);
     assert_true(file.run.save_format == SAVE_ILDG && file.run.save_precision == SAVE_SINGLE);
     assert_true(file.run.walltime == 86400 + 11 * 3600 + 3000 && file.run.thermalisation == 0);

@@ -105,6 +105,29 @@ static void spikes_do_not_multiply_the_light_solves(void **state) {
     }
 }
 
+static int precision_after(double rounding, int before) {
+    Theory theory = physical_theory();
+    MdSettings md = md_unset(), plan = md_estimate(&md, &theory, &LARGE);
+    assert_int_equal(plan.force_precision, FORCE_MIXED);
+    plan.force_precision = before;
+    Subject subject = {&theory, &LARGE, &md};
+    Tuner tuner = tuner_start(subject);
+    Trial trial = {.settled = true,
+                   .surveyed = true,
+                   .survey = tuner.survey,
+                   .force_errors = {1e-4, rounding}};
+    tuner_learn(&tuner, subject, &trial, &plan);
+    return plan.force_precision;
+}
+
+static void links_are_coarse_only_while_their_noise_is_seen_to_be_small(void **state) {
+    (void)state;
+    assert_int_equal(precision_after(1e-4, FORCE_MIXED), FORCE_COARSE);
+    assert_int_equal(precision_after(1e-3, FORCE_MIXED), FORCE_MIXED);
+    assert_int_equal(precision_after(1e-3, FORCE_COARSE), FORCE_MIXED);
+    assert_int_equal(precision_after(0, FORCE_MIXED), FORCE_MIXED); // as the reference finds
+}
+
 static void assert_within(const Workload *needed, const Workload *allowed) {
     assert_true(needed->quark_fields <= allowed->quark_fields);
     assert_true(needed->force_poles <= allowed->force_poles);
@@ -254,6 +277,7 @@ static void the_first_version_of_the_state_loads_and_damage_is_refused(void **st
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(thirty_trajectories_find_the_steps_though_the_model_is_wrong),
+        cmocka_unit_test(links_are_coarse_only_while_their_noise_is_seen_to_be_small),
         cmocka_unit_test(a_lone_spike_costs_little),
         cmocka_unit_test(spikes_do_not_multiply_the_light_solves),
         on_reference(a_tuned_chain_accepts_and_the_model_foresees_its_dh),

@@ -100,7 +100,7 @@ static void a_force_with_a_memory_fails_only_the_reversal(void **state) {
     twins.device->kick_quarks = kick_with_a_memory;
     Theory theory = one_flavour(ONE_LINK, 0.5);
     MdSettings settings = md_unset(), plan = md_estimate(&settings, &theory, &SMALL);
-    plan.force_precision = PRECISION_FULL;
+    plan.force_precision = FORCE_FULL;
     assert_true(compare_dynamics(&twins, &theory, &plan, 1, &(Error){0}));
     assert_non_null(twins_failure(&twins));
     for (int i = 0; i < twins.count; i++)
