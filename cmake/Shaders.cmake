@@ -1,8 +1,8 @@
 # quarkiln_embed_shaders(TARGET): compiles gpu/shaders/NAME.comp into `Shader shader_NAME`, declared
 # in the generated "shaders.h". A kernel is built in fp64 and in double-float, in fp32 too if it is
 # listed here, and with and without each optional capability that it can use.
-set(single_precision_shaders convert derivative_kick gauge_kick hop naik outer probe_fma probe_rate
-  project settle sides staples stout update)
+set(single_precision_shaders convert derivative_kick gauge_kick hop naik outer probe_fma probe_plain
+  probe_rate project settle sides staples stout update)
 
 # Appends the variant's array to `body` in the caller's scope.
 function(quarkiln_compile_shader target source variant real subgroups atomics)
@@ -27,7 +27,7 @@ function(quarkiln_embed_shaders target)
   foreach(source IN LISTS sources)
     get_filename_component(name ${source} NAME_WE)
     file(STRINGS ${source} has_sums REGEX "#include \"sums.glsl\"")
-    file(STRINGS ${source} has_atomics REGEX "#include \"sums.glsl\"|kick\\(")
+    file(STRINGS ${source} has_atomics REGEX "#include \"sums.glsl\"|kick\\(|accumulate\\(")
     set(reals 1 2)
     if(name IN_LIST single_precision_shaders)
       list(APPEND reals 0)

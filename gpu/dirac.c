@@ -101,6 +101,14 @@ void fill_source_halos(Gpu *gpu, const Hop *hop, int batch) {
         gpu, (QuarkHalo){hop->args.from, batch, hop->precision, !hop->args.parity, hop->reach});
 }
 
+// What a half step sums; a state begins with these.
+static SharedSums norms_of(const HopArgs *args, int batch) {
+    SharedSums norms = {.count = args->solving ? batch : 0, .words = 2};
+    for (int r = 0; r < norms.count; r++)
+        norms.places[r] = args->states[r] + (args->step + 2) * sizeof(int64_t[2]);
+    return norms;
+}
+
 void hop_launch(Gpu *gpu, const Hop *hop, int batch, bool fills_halos) {
     Kernel *kernel = &gpu->hop_kernels[hop->format][batch - 1];
     if (!kernel->shader)
@@ -116,10 +124,13 @@ void hop_launch(Gpu *gpu, const Hop *hop, int batch, bool fills_halos) {
         overlaps |= surface.half_volume > 0;
     }
     QuarkHalo halo = {hop->args.to, batch, hop->precision, hop->args.parity, hop->reach};
-    int64_t ticket = quark_halo_send(gpu, halo);
+    HaloTickets tickets = quark_halo_send(gpu, halo);
     launch_region(gpu, *kernel, region_inside(&gpu->globals, hop->reach), true, &hop->args,
                   sizeof hop->args);
-    quark_halo_receive(gpu, halo, ticket);
+    SharedSums norms = norms_of(&hop->args, batch);
+    int64_t ticket = share_sums_begin(gpu, norms);
+    quark_halo_receive(gpu, halo, tickets);
+    share_sums_end(gpu, norms, ticket);
 }
 
 static void apply(Gpu *gpu, Hop *hop, QuarkField *out, const QuarkField *in) {

@@ -192,18 +192,19 @@ void give_back_field(Gpu *gpu, Field *field) {
         give_back(gpu, &field->along[mu]);
 }
 
-static void copy(Gpu *gpu, Address to, Address from, int64_t bytes, bool overlaps) {
+void copy_overlapping(Gpu *gpu, Address to, Address from, int64_t bytes, bool overlaps) {
     CopyArgs args = {to, from, (uint32_t)((bytes + 15) / 16)};
     launch_threads(gpu, KERNEL(copy, PRECISION_FULL), args.count, overlaps, &args, sizeof args);
 }
 
 void copy_bytes(Gpu *gpu, Address to, Address from, int64_t bytes) {
-    copy(gpu, to, from, bytes, false);
+    copy_overlapping(gpu, to, from, bytes, false);
 }
 
 void copy_field(Gpu *gpu, Field to, Field from, int bytes_per_link) {
     for (int mu = 0; mu < DIMENSIONS; mu++)
-        copy(gpu, to.along[mu], from.along[mu], direction_bytes(gpu, bytes_per_link), mu > 0);
+        copy_overlapping(gpu, to.along[mu], from.along[mu], direction_bytes(gpu, bytes_per_link),
+                         mu > 0);
 }
 
 static void launch(Gpu *gpu, Kernel kernel, Region region, int64_t threads, bool overlaps,

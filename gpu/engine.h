@@ -93,6 +93,8 @@ void give_back_field(Gpu *gpu, Field *field);
 
 // Zeroes if `from` is 0. The size is rounded up to 16 bytes.
 void copy_bytes(Gpu *gpu, Address to, Address from, int64_t bytes);
+// With `overlaps` as for a Launch.
+void copy_overlapping(Gpu *gpu, Address to, Address from, int64_t bytes, bool overlaps);
 void copy_field(Gpu *gpu, Field to, Field from, int bytes_per_link);
 
 // --- Launches. A kernel's width and rows may be left out: the default is a thread a link. ---

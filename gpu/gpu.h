@@ -69,6 +69,8 @@ typedef struct {
     double bytes_per_second;                           // read and written by a copy
     bool fused_fma;
     FunctionErrors built_in, own; // the kernels' own: tables for sin and log, a series for exp
+    // Seconds a link: to draw a momentum, and to add a matrix to a derivative.
+    double table_gaussians, built_in_gaussians, atomic_adds, plain_adds;
 } GpuSurvey;
 
 // Measures the device that `options` names and `info` describes, in a second or so.

@@ -4,7 +4,7 @@
 
 // Fields of one kind, and the directions along which their halos are filled at once.
 typedef struct {
-    HaloArgs args; // all but the layers and their place in host memory
+    HaloArgs args; // all but the layer and its place in host memory
     int rows, site_bytes, depth;
     int first_direction, last_direction;
     bool corners; // with the halos of the directions before
@@ -19,22 +19,23 @@ int64_t halo_bytes(const Globals *layout) {
     return sites * link_bytes(FORMAT_MATRIX, PRECISION_FULL); // more than a batch of quark fields
 }
 
-// At one end along mu: the box's own layers, or the halo beyond them.
-static HaloArgs layers_at(const Gpu *gpu, const Exchange *exchange, int mu, End end, bool own) {
+// At one end along mu: one of the box's own layers, or of the halo beyond them.
+static HaloArgs layer_at(const Gpu *gpu, const Exchange *exchange, int mu, End end, int layer,
+                         bool own) {
     const Globals *layout = &gpu->globals;
     HaloArgs args = exchange->args;
     int depth = exchange->depth;
-    args.direction = mu;
     args.count = args.parities;
     for (int nu = 0; nu < DIMENSIONS; nu++) {
         int margin = exchange->corners && nu < mu && is_split_along(layout, nu) ? depth : 0;
         args.first[nu] = layout->extent[nu] - margin;
-        args.span[nu] = nu == mu ? depth : layout->box[nu] + 2 * margin;
+        args.span[nu] = nu == mu ? 1 : layout->box[nu] + 2 * margin;
         args.count *= args.span[nu];
     }
     args.count /= 2;
     args.first[mu] =
         end == UPPER ? layout->box[mu] - (own ? depth : 0) : layout->extent[mu] - (own ? 0 : depth);
+    args.first[mu] += layer;
     return args;
 }
 
@@ -42,41 +43,50 @@ static HaloArgs layers_at(const Gpu *gpu, const Exchange *exchange, int mu, End 
 typedef struct {
     int mu;
     End end;
+    int layer;
     int64_t at, bytes; // in the two buffers
 } Parcel;
 
-static int list_parcels(const Gpu *gpu, const Exchange *exchange, Parcel parcels[MAX_SHIFTS]) {
+static int list_parcels(const Gpu *gpu, const Exchange *exchange, int layer,
+                        Parcel parcels[MAX_SHIFTS]) {
     int count = 0;
     int64_t at = 0;
     for (int mu = exchange->first_direction; mu <= exchange->last_direction; mu++)
         for (End end = LOWER; end <= UPPER && is_split_along(&gpu->globals, mu); end++) {
-            int64_t sites = layers_at(gpu, exchange, mu, end, true).count;
-            parcels[count] = (Parcel){mu, end, at, sites * exchange->rows * exchange->site_bytes};
-            at += parcels[count++].bytes;
+            int64_t sites = layer_at(gpu, exchange, mu, end, layer, true).count;
+            int64_t bytes = sites * exchange->rows * exchange->site_bytes;
+            parcels[count++] = (Parcel){mu, end, layer, at + layer * bytes, bytes};
+            at += exchange->depth * bytes;
         }
     return count;
 }
 
 static void copy_parcel(Gpu *gpu, const Exchange *exchange, Parcel parcel, bool out) {
-    HaloArgs args = layers_at(gpu, exchange, parcel.mu, out ? parcel.end : !parcel.end, out);
+    HaloArgs args =
+        layer_at(gpu, exchange, parcel.mu, out ? parcel.end : !parcel.end, parcel.layer, out);
     args.host = (out ? gpu->outgoing : gpu->incoming).address + parcel.at;
     Kernel kernel = KERNEL(halo, PRECISION_FULL, .width = 64, .rows = exchange->rows,
                            .options = {out, exchange->site_bytes / 8});
     launch_threads(gpu, kernel, args.count, !out || parcel.at > 0, &args, sizeof args);
 }
 
-static int64_t send(Gpu *gpu, const Exchange *exchange) {
-    Parcel parcels[MAX_SHIFTS];
-    int count = list_parcels(gpu, exchange, parcels);
-    for (int i = 0; i < count; i++)
-        copy_parcel(gpu, exchange, parcels[i], true);
-    return count > 0 ? stream_flush(&gpu->stream) : 0;
+// Each layer travels by itself, so that the network carries one while the device copies others.
+static HaloTickets send(Gpu *gpu, const Exchange *exchange) {
+    HaloTickets tickets = {0};
+    for (int layer = 0; layer < exchange->depth; layer++) {
+        Parcel parcels[MAX_SHIFTS];
+        int count = list_parcels(gpu, exchange, layer, parcels);
+        for (int i = 0; i < count; i++)
+            copy_parcel(gpu, exchange, parcels[i], true);
+        tickets.of_layer[layer] = count > 0 ? stream_flush(&gpu->stream) : 0;
+    }
+    return tickets;
 }
 
-static void receive(Gpu *gpu, const Exchange *exchange, int64_t ticket) {
+static void receive_layer(Gpu *gpu, const Exchange *exchange, int layer, int64_t ticket) {
     Parcel parcels[MAX_SHIFTS];
     Shift shifts[MAX_SHIFTS];
-    int count = list_parcels(gpu, exchange, parcels);
+    int count = list_parcels(gpu, exchange, layer, parcels);
     if (count == 0)
         return;
     stream_flush(&gpu->stream);
@@ -93,6 +103,11 @@ static void receive(Gpu *gpu, const Exchange *exchange, int64_t ticket) {
     ranks->shift(ranks, shifts, count);
     for (int i = 0; i < count; i++)
         copy_parcel(gpu, exchange, parcels[i], false);
+}
+
+static void receive(Gpu *gpu, const Exchange *exchange, HaloTickets tickets) {
+    for (int layer = 0; layer < exchange->depth; layer++)
+        receive_layer(gpu, exchange, layer, tickets.of_layer[layer]);
 }
 
 // One direction after the other, so that each passes on the corners of those before.
@@ -147,14 +162,14 @@ static Exchange quark_exchange(QuarkHalo halo) {
     return exchange;
 }
 
-int64_t quark_halo_send(Gpu *gpu, QuarkHalo halo) {
+HaloTickets quark_halo_send(Gpu *gpu, QuarkHalo halo) {
     Exchange exchange = quark_exchange(halo);
     return send(gpu, &exchange);
 }
 
-void quark_halo_receive(Gpu *gpu, QuarkHalo halo, int64_t ticket) {
+void quark_halo_receive(Gpu *gpu, QuarkHalo halo, HaloTickets tickets) {
     Exchange exchange = quark_exchange(halo);
-    receive(gpu, &exchange, ticket);
+    receive(gpu, &exchange, tickets);
 }
 
 void fill_quark_halo(Gpu *gpu, QuarkHalo halo) {

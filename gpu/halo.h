@@ -25,8 +25,12 @@ typedef struct {
     int depth;
 } QuarkHalo;
 
+typedef struct {
+    int64_t of_layer[HALO_DEPTH];
+} HaloTickets;
+
 // Kernels that are launched between these two run while the data travels. They must leave the
 // halos and the surface alone, and may overlap what came before.
-int64_t quark_halo_send(Gpu *gpu, QuarkHalo halo); // returns a ticket
-void quark_halo_receive(Gpu *gpu, QuarkHalo halo, int64_t ticket);
+HaloTickets quark_halo_send(Gpu *gpu, QuarkHalo halo);
+void quark_halo_receive(Gpu *gpu, QuarkHalo halo, HaloTickets tickets);
 void fill_quark_halo(Gpu *gpu, QuarkHalo halo); // both at once

@@ -30,7 +30,8 @@ void combine_vectors(Gpu *gpu, QuarkVector to, double keep, double add, QuarkVec
 
 void normalise_into(Gpu *gpu, QuarkVector to, const QuarkField *from, Address norm) {
     add_dot(gpu, from, from, norm);
-    share_sums(gpu, &norm, 1, SUM_LIMBS + 1);
+    SharedSums shared = {{norm}, 1, SUM_LIMBS + 1};
+    share_sums_end(gpu, shared, share_sums_begin(gpu, shared));
     combine(gpu, to, 0, 1, vector_of(from), norm);
 }
 

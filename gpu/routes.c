@@ -53,7 +53,10 @@ Route route_links(const Smearing *smearing, Precision precision, bool coarse) {
     const SmearingSteps *steps = smearing_steps(smearing);
     bool naik = steps && steps->naik;
     if (precision == PRECISION_FULL)
-        return (Route){naik, naik ? FORMAT_WIDE_MATRIX : steps ? FORMAT_SU3 : FORMAT_GAUGE,
+        return (Route){naik,
+                       naik    ? FORMAT_WIDE_MATRIX
+                       : steps ? FORMAT_SU3
+                               : FORMAT_GAUGE,
                        FORMAT_WIDE_U3};
     if (coarse)
         return (Route){naik, naik ? FORMAT_COARSE_MATRIX : FORMAT_COARSE_SU3, FORMAT_COARSE_U3};
@@ -66,8 +69,8 @@ int route_bytes(const Smearing *smearing, Precision precision) {
            (route.naik ? link_bytes(route.three_hop, precision) : 0);
 }
 
-static void describe_links(const Smearing *smearing, Precision precision, bool coarse, const char *full,
-                           FILE *out) {
+static void describe_links(const Smearing *smearing, Precision precision, bool coarse,
+                           const char *full, FILE *out) {
     static const char *const NAMES[] = {
         [FORMAT_WIDE_MATRIX] = "49-bit matrices",
         [FORMAT_SU3] = "two columns",
@@ -109,7 +112,8 @@ void gpu_describe_routes(const Workload *workload, const GpuRoute *route, FILE *
     if (!full) {
         fputs("  the same if md.force_precision is coarse: ", out);
         describe_links(&workload->smearing, PRECISION_FORCE, true, arithmetic, out);
-        fputs("    (their time is the links' traffic; the tuner takes these if dH will not show it)\n",
+        fputs("    (their time is the links' traffic; the tuner takes these if dH will not show "
+              "it)\n",
               out);
     }
     fputs("  heat bath, energies and measurements: ", out);

@@ -129,7 +129,6 @@ static void half_step(Batch *batch, int step) {
     args->parity = to_ring ? batch->parity : !batch->parity;
     args->reversed = to_ring; // so that it starts on the links that are still in the cache
     args->starting = 0;
-    Address norms[MAX_BATCH];
     for (const Place *place = batch->places; place < batch->places + MAX_BATCH; place++) {
         if (!place->solve)
             continue;
@@ -137,11 +136,9 @@ static void half_step(Batch *batch, int step) {
         args->from[count] = to_ring ? place->opposite : place->ring[k];
         args->previous[count] = to_ring ? place->ring[(k + RING - 1) % RING] : place->opposite;
         args->states[count] = place->state;
-        norms[count] = place->state + (step + 2) * sizeof(int64_t[2]); // they come first
         args->starting |= (uint32_t)(step == 0 && place->rounds == 0) << count++;
     }
     hop_launch(batch->gpu, &batch->hop, count, true);
-    share_sums(batch->gpu, norms, count, 2);
 }
 
 // Looking for convergence within a round saves a few iterations, once: that pays only for a solve

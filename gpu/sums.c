@@ -87,16 +87,24 @@ Counters counters_take(Gpu *gpu) {
                       .invalid_values = counts[COUNTER_INVALID]};
 }
 
-void share_sums(Gpu *gpu, const Address *places, int count, int words) {
-    if (!gpu->ranks)
+int64_t share_sums_begin(Gpu *gpu, SharedSums sums) {
+    if (!gpu->ranks || sums.count == 0)
+        return 0;
+    int64_t bytes = sums.words * (int64_t)sizeof(int64_t);
+    for (int i = 0; i < sums.count; i++)
+        copy_overlapping(gpu, gpu->staging.address + i * bytes, sums.places[i], bytes, i > 0);
+    return stream_flush(&gpu->stream);
+}
+
+void share_sums_end(Gpu *gpu, SharedSums sums, int64_t ticket) {
+    if (!gpu->ranks || sums.count == 0)
         return;
-    int64_t bytes = words * (int64_t)sizeof(int64_t);
-    for (int i = 0; i < count; i++)
-        copy_bytes(gpu, gpu->staging.address + i * bytes, places[i], bytes);
-    stream_finish(&gpu->stream);
-    add_over_ranks(gpu, gpu->staging.mapped, count * words);
-    for (int i = 0; i < count; i++)
-        copy_bytes(gpu, places[i], gpu->staging.address + i * bytes, bytes);
+    stream_flush(&gpu->stream);
+    stream_wait(&gpu->stream, ticket);
+    add_over_ranks(gpu, gpu->staging.mapped, sums.count * sums.words);
+    int64_t bytes = sums.words * (int64_t)sizeof(int64_t);
+    for (int i = 0; i < sums.count; i++)
+        copy_overlapping(gpu, sums.places[i], gpu->staging.address + i * bytes, bytes, true);
 }
 
 void share_maxima(Gpu *gpu, Address maxima, int count) {

@@ -11,9 +11,17 @@ void sums_read(Gpu *gpu, int count, double *sums);
 double maximum_read(Gpu *gpu);
 Counters counters_take(Gpu *gpu);
 
-// For kernels that go on with them: makes each of `count` runs of an even number of integers the
-// sum over the ranks, or `count` maxima the largest.
-void share_sums(Gpu *gpu, const Address *places, int count, int words);
+// Runs of an even number of integers on the device.
+typedef struct {
+    Address places[MAX_BATCH];
+    int count, words;
+} SharedSums;
+
+// For kernels that go on with them: these make each run the sum over the ranks, or `count` maxima
+// the largest. What is launched between the first two must leave the runs and the staging buffer
+// alone, and goes on while the ranks add.
+int64_t share_sums_begin(Gpu *gpu, SharedSums sums); // returns a ticket
+void share_sums_end(Gpu *gpu, SharedSums sums, int64_t ticket);
 void share_maxima(Gpu *gpu, Address maxima, int count);
 
 bool on_any_rank(Gpu *gpu, bool fact);

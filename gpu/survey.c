@@ -47,6 +47,27 @@ static double bandwidth(Gpu *gpu) {
     return bytes * rate_of(gpu, copy_links, (Kernel){0});
 }
 
+static void fill_field(Gpu *gpu, Kernel kernel, int64_t times) {
+    DrawMomentaArgs args = {take_field(gpu, link_bytes(FORMAT_MATRIX, PRECISION_FORCE)),
+                            {{1, 2}, 0, 0}};
+    for (int64_t i = 0; i < times; i++)
+        LAUNCH_SITES(gpu, kernel, args);
+    give_back_field(gpu, &args.momenta);
+}
+
+static double seconds_a_link(Gpu *gpu, Kernel kernel) {
+    double links = DIMENSIONS * (double)lattice_volume(&gpu->backend.lattice);
+    return 1 / (links * rate_of(gpu, fill_field, kernel));
+}
+
+static void time_plain_alternatives(Gpu *gpu, GpuSurvey *survey) {
+#define PLAIN(job) KERNEL(probe_plain, PRECISION_FORCE, .options = {job})
+    survey->table_gaussians = seconds_a_link(gpu, KERNEL(draw_momenta, PRECISION_FULL));
+    survey->built_in_gaussians = seconds_a_link(gpu, PLAIN(PROBE_BUILT_IN_GAUSSIANS));
+    survey->atomic_adds = seconds_a_link(gpu, PLAIN(PROBE_ATOMIC_ADDS));
+    survey->plain_adds = seconds_a_link(gpu, PLAIN(PROBE_PLAIN_ADDS));
+}
+
 // Raises `worst` to |exact - units 2^exponent|.
 static void note_error(double *worst, mpfr_t exact, long double units, int exponent) {
     mpfr_t error;
@@ -100,6 +121,7 @@ static bool survey_route(const GpuInfo *info, GpuOptions options, bool in_use, G
         survey->fp32_flops = flops(gpu, PRECISION_FORCE);
         survey->bytes_per_second = bandwidth(gpu);
         measure_functions(gpu, survey);
+        time_plain_alternatives(gpu, survey);
     }
     bool sound = error_forward(error, &backend->error);
     backend->destroy(backend);

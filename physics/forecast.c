@@ -45,19 +45,23 @@ static const double LOWEST_WIDTH = 2, WIDTH_RATIO = 1.2;
 // The work of each operation, as milliseconds at 32^4 on a GPU that is bound by its memory.
 typedef struct {
     double links, source; // in an iteration: up to SHARED_SOURCES sources share the links' part
-    double smearing;  // with its chain rule
+    double smearing;      // with its chain rule
     double outer_products, gauge_force, drift;
 } Costs;
 
 enum { SHARED_SOURCES = 4 };
 
-// The heat bath and the action together, in mixed solves of the force: each takes over 1.5 times the
-// iterations, at more than twice the cost.
+// The heat bath and the action together, in mixed solves of the force: each takes over 1.5 times
+// the iterations, at more than twice the cost.
 static const double ACTION_SOLVES = 8;
 
 static Costs costs_of(const Theory *theory, bool coarse) {
     GaugeAction gauge = theory_gauge_action(theory);
-    Costs costs = {.links = coarse ? 0.063 : 0.084, .source = 0.036, .smearing = 1, .outer_products = 2, .drift = 0.5};
+    Costs costs = {.links = coarse ? 0.063 : 0.084,
+                   .source = 0.036,
+                   .smearing = 1,
+                   .outer_products = 2,
+                   .drift = 0.5};
     costs.gauge_force = gauge.parallelogram != 0 ? 5 : gauge.rectangle != 0 ? 2.3 : 0.7;
     if (theory->smearing.kind == SMEARING_STOUT)
         costs.smearing += 5 * theory->smearing.stout_steps;

@@ -86,8 +86,8 @@ static void solve_into(Bench *bench, Dirac dirac, Precision precision, int count
         QuarkField **solutions = bench->solutions[into + n];
         for (int i = 0; i < BENCH_SHIFTS; i++)
             solutions[i] = solutions[i] ? solutions[i] : backend->new_quark(backend, EVEN);
-        solves[n] = (Solve){dirac, &function, bench->sources[n],
-                            .max_iterations = 100000, .solutions = solutions};
+        solves[n] = (Solve){dirac, &function, bench->sources[n], .max_iterations = 100000,
+                            .solutions = solutions};
     }
     backend->solve(backend, solves, count, precision);
     bench->iterations = solves[0].iterations;
@@ -199,7 +199,8 @@ const Benchmark BENCHMARKS[] = {
     {"solve_force_4", "the same, for one source of four", solve, FORCE, 4, .quarks = true},
     {"solve_coarse_1", "solve_force_1 on coarse links", solve_coarsely, FORCE, 1, true,
      "coarse_error", solution_error},
-    {"solve_coarse_4", "the same, for one source of four", solve_coarsely, FORCE, 4, .quarks = true},
+    {"solve_coarse_4", "the same, for one source of four", solve_coarsely, FORCE, 4,
+     .quarks = true},
     {"solve_exact_2", "12 shifts to 1e-10, for one source of two", solve, FULL, 2, true,
      "true_residual", true_residual},
     {"loops", "plaquette, rectangle and Polyakov loop", loops, FULL, .count = 1},

@@ -54,13 +54,15 @@ static json_t *errors_json(FunctionErrors errors) {
 
 static json_t *survey_json(const Entry *entry) {
     const GpuSurvey *survey = &entry->survey;
-    return json_pack("{ss ss sb s{sf sf sf} sf s{so so}}", "arithmetic",
+    return json_pack("{ss ss sb s{sf sf sf} sf s{so so} s{sf sf sf sf}}", "arithmetic",
                      ARITHMETIC_NAMES[entry->route.arithmetic], "advised_arithmetic",
                      ARITHMETIC_NAMES[advised(entry)], "fused_fma", survey->fused_fma, "flops",
                      "fp32", survey->fp32_flops, "fp64", survey->fp64_flops, "double-float",
                      survey->double_float_flops, "bytes_per_second", survey->bytes_per_second,
                      "errors", "built_in", errors_json(survey->built_in), "own",
-                     errors_json(survey->own));
+                     errors_json(survey->own), "seconds_a_link", "table_gaussians",
+                     survey->table_gaussians, "built_in_gaussians", survey->built_in_gaussians,
+                     "atomic_adds", survey->atomic_adds, "plain_adds", survey->plain_adds);
 }
 
 static json_t *describe(const Entry *entry) {
@@ -100,6 +102,10 @@ static void print_survey(const Entry *entry) {
            "     quarkiln's own      %.1e  %.1e  %.1e\n",
            survey->built_in.sin, survey->built_in.log, survey->built_in.exp, survey->own.sin,
            survey->own.log, survey->own.exp);
+    printf("   ns a link: Gaussians %.3g (built in: %.3g); fixed-point atomics %.3g (plain adds: "
+           "%.3g)\n",
+           1e9 * survey->table_gaussians, 1e9 * survey->built_in_gaussians,
+           1e9 * survey->atomic_adds, 1e9 * survey->plain_adds);
 }
 
 static void print(const Entry *entry) {

@@ -18,11 +18,15 @@ uvec4 philox(uvec4 counter, uvec2 key) {
     return counter;
 }
 
+uvec4 random_words(NoiseArgs noise, Site site, uint draw) {
+    uvec2 index = unpackUint2x32(global_index(site));
+    return philox(uvec4(index.x, index.y | draw << 16, noise.trajectory, noise.label),
+                  uvec2(noise.key[0], noise.key[1]));
+}
+
 // Multiples of 2^-GAUSSIAN_BITS.
 i64vec2 draw_gaussians(NoiseArgs noise, Site site, uint draw) {
-    uvec2 index = unpackUint2x32(global_index(site));
-    uvec4 words = philox(uvec4(index.x, index.y | draw << 16, noise.trajectory, noise.label),
-                         uvec2(noise.key[0], noise.key[1]));
+    uvec4 words = random_words(noise, site, draw);
     GaussianPair pair = box_muller(packUint2x32(words.xy) | 1ul, packUint2x32(words.zw));
     return i64vec2(pair.cosine, pair.sine);
 }

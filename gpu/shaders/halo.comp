@@ -6,16 +6,12 @@
 OPTION(0) TO_HOST = 0;
 OPTION(1) SITE_WORDS = 1;
 
-// The layers count slowest. The other spans are even, so sites 2n and 2n + 1 differ in parity.
+// The spans along the layer are even, so sites 2n and 2n + 1 differ in parity.
 Position position_of(uint n) {
     ivec4 c;
     EACH_OF(mu, 4) {
-        uint span = mu == args.direction ? 1 : args.span[mu];
-        c[mu] = int(n % span);
-        n /= span;
-    }
-    EACH_OF(mu, 4) {
-        c[mu] = (args.first[mu] + (mu == args.direction ? int(n) : c[mu])) % globals.extent[mu];
+        c[mu] = (args.first[mu] + int(n % args.span[mu])) % globals.extent[mu];
+        n /= args.span[mu];
     }
     return position_at(c);
 }

@@ -35,10 +35,12 @@ Matrix load_link(int mu, Position position, int reach) {
            : ONE_HOP == FORMAT_GAUGE ? load_gauge(args.one_hop.along[mu], position)
                                      : load_su3(args.one_hop.along[mu], position);
 #else
-#define LOAD(links, kind) \
-    (COARSE ? load_packed(links.along[mu], position, COARSE_##kind) \
+#define LOAD(links, kind)                                                                          \
+    (COARSE ? load_packed(links.along[mu], position, COARSE_##kind)                                \
             : load_packed(links.along[mu], position, PACKED_##kind))
-    return reach == 1 ? LOAD(args.three_hop, U3) : NAIK ? LOAD(args.one_hop, MATRIX) : LOAD(args.one_hop, SU3);
+    return reach == 1 ? LOAD(args.three_hop, U3)
+           : NAIK     ? LOAD(args.one_hop, MATRIX)
+                      : LOAD(args.one_hop, SU3);
 #endif
 }
 

@@ -109,12 +109,11 @@ STRUCT(TransferArgs) {
     uint32_t directions, components, words; // a word has 8 bytes; one direction is a quark field
 };
 
-// Between layers of up to four fields and an array of [field][word][site] in host memory.
+// Between one layer of up to four fields and an array of [field][word][site] in host memory.
 STRUCT(HaloArgs) {
     Field fields;
     Address host;
     int32_t first[4], span[4]; // coordinates count on around the stored extent
-    uint32_t direction;        // across the layers
     uint32_t count;            // of sites
     uint32_t element_words;    // of 8 bytes
     uint32_t parities, parity; // 2 for links; 1 for quark fields, of that parity
@@ -123,6 +122,10 @@ STRUCT(HaloArgs) {
     // --- The device's arithmetic ---
 
 #define PROBE_STEPS 1024 // complex multiply-adds in each thread that measures their rate
+
+#define PROBE_BUILT_IN_GAUSSIANS 0
+#define PROBE_ATOMIC_ADDS 1
+#define PROBE_PLAIN_ADDS 2
 
 STRUCT(ProbeArgs) {
     Address results;

@@ -165,6 +165,8 @@ static void devices_measures_rates_and_errors(void **state) {
     assert_true(pairs > 0 && built_in > 1e-8);
     assert_true(sine > 0 && sine < 1e-17 && logarithm > 0 && logarithm < 1e-17);
     assert_true(exponential > 0 && exponential < 1e-13);
+    assert_int_equal(
+        json_object_size(json_object_get(json_array_get(list, best), "seconds_a_link")), 4);
     json_decref(list);
 }
 

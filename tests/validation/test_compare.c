@@ -56,6 +56,18 @@ static void heat_baths_raise_no_false_alarm(void **state) {
                   0);
 }
 
+static void passes_with_coarse_links(void **state) {
+    (void)state;
+    skip_without_gpu();
+    write_run_file("action: wilson, beta: 5.2",
+                   "quarks: {action: hisq, flavours: [{name: u, count: 2, mass: 0.3}]}");
+    Finished finished =
+        assert_status(quarkiln("compare run.yaml --set md.force_precision=coarse --set md.steps=2 "
+                               "--set md.length=0.2"),
+                      0);
+    assert_contains(finished.out, "force of the poles, coarse");
+}
+
 static void a_failed_check_is_status_one(void **state) {
     (void)state;
     skip_without_gpu();
@@ -112,6 +124,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(passes_for_each_action),
         scratch_test(heat_baths_raise_no_false_alarm),
+        scratch_test(passes_with_coarse_links),
         scratch_test(a_failed_check_is_status_one),
         scratch_test(bad_input_is_refused),
         on_gpu(a_force_with_a_memory_fails_only_the_reversal),
