@@ -172,10 +172,10 @@ static void measure_forces(Chain *chain, const ChainState *state, int64_t trajec
     Noise noise = {chain->settings.key, (uint32_t)trajectory, PURPOSE_TUNING, 0};
     trial->surveyed = survey_spectrum(chain->backend, &chain->settings.theory, &state->plan, noise,
                                       &trial->survey);
-    bool may_round =
-        state->settings.force_precision == MD_UNSET && state->plan.force_precision != FORCE_FULL;
-    trial->force_errors = dynamics_force_errors(
-        chain->dynamics, state->settings.force_tolerance == MD_UNSET, may_round);
+    if (state->settings.force_tolerance == MD_UNSET)
+        trial->force_error = dynamics_force_error(chain->dynamics);
+    if (state->settings.force_precision == MD_UNSET && state->plan.force_precision != FORCE_FULL)
+        trial->rounding_noise = dynamics_rounding_noise(chain->dynamics);
 }
 
 static bool is_hot(const Loops *loops) {

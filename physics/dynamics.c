@@ -362,38 +362,47 @@ static void scale_force_tolerances(Dynamics *d, double factor) {
             d->rationals[t].force.poles[i].tolerance *= factor;
 }
 
-static void kick_all_quarks(Dynamics *d, Momenta *momenta, double step) {
-    Steps steps = {0};
-    for (int t = 1; t < d->term_count; t++)
-        steps.of[t] = step;
-    kick(d, momenta, &steps);
+double dynamics_force_error(Dynamics *d) {
+    const double tighter = 16; // a power of two, so that the tolerances come back exactly
+    Momenta *difference = d->backend->new_momenta(d->backend);
+    Steps forward = {0}, backward = {0};
+    for (int t = 1; t < d->term_count; t++) {
+        forward.of[t] = PROBE_STEP;
+        backward.of[t] = -PROBE_STEP;
+    }
+    kick(d, difference, &forward);
+    scale_force_tolerances(d, 1 / tighter);
+    kick(d, difference, &backward);
+    scale_force_tolerances(d, tighter);
+    double size = size_of_force(d->backend, difference);
+    d->backend->free_momenta(d->backend, difference);
+    return size;
 }
 
-ForceErrors dynamics_force_errors(Dynamics *d, bool solves, bool rounding) {
-    const double tighter = 16; // a power of two, so that the tolerances come back exactly
-    Backend *backend = d->backend;
-    ForceErrors errors = {0};
-    if (!solves && !rounding)
-        return errors;
-    // Each pair of kicks leaves a difference. There is no memory for keeping one to use twice.
-    Momenta *difference = backend->new_momenta(backend);
-    if (solves) {
-        kick_all_quarks(d, difference, PROBE_STEP);
-        scale_force_tolerances(d, 1 / tighter);
-        kick_all_quarks(d, difference, -PROBE_STEP);
-        scale_force_tolerances(d, tighter);
-        errors.solves = size_of_force(backend, difference);
+// A level's kicks over a whole trajectory, added in quadrature.
+static double combined_step(const Dynamics *d, int level) {
+    double squares = 0;
+    for (int i = 0; i < d->stage_count - 1; i++) {
+        const Stage *stage = &d->stages[i];
+        squares += pow((i ? 1 : 2) * stage->kick[level], 2);
+        squares += stage->displaced.level == level ? pow(stage->displaced.kick, 2) : 0;
     }
+    return sqrt(squares * d->plan.steps);
+}
+
+// Rounding errors are independent from kick to kick, and each does work on unit momenta.
+double dynamics_rounding_noise(Dynamics *d) {
+    Momenta *difference = d->backend->new_momenta(d->backend);
     int planned = d->plan.force_precision;
-    if (rounding) {
-        backend->combine_momenta(backend, difference, 0, 0, NULL);
-        d->plan.force_precision = FORCE_MIXED;
-        kick_all_quarks(d, difference, PROBE_STEP);
-        d->plan.force_precision = FORCE_COARSE;
-        kick_all_quarks(d, difference, -PROBE_STEP);
-        d->plan.force_precision = planned;
-        errors.rounding = size_of_force(backend, difference);
+    for (int sign = 1; sign >= -1; sign -= 2) {
+        Steps steps = {0};
+        for (int t = 1; t < d->term_count; t++)
+            steps.of[t] = sign * combined_step(d, d->levels[t]);
+        d->plan.force_precision = sign > 0 ? FORCE_MIXED : FORCE_COARSE;
+        kick(d, difference, &steps);
     }
-    backend->free_momenta(backend, difference);
-    return errors;
+    d->plan.force_precision = planned;
+    double noise = sqrt(2 * d->backend->kinetic_energy(d->backend, difference));
+    d->backend->free_momenta(d->backend, difference);
+    return noise;
 }

@@ -53,12 +53,11 @@ void dynamics_kick(Dynamics *dynamics, Momenta *momenta, int term, double step);
 // These give the rms over the links of sqrt(tr F^2). First for one term's force and, if `rate` is
 // given, for its derivative along the momenta, which moves the links there and back.
 double dynamics_force_size(Dynamics *dynamics, int term, double *rate);
-// Then for the errors in the quark terms' total force; each is 0 unless asked for.
-typedef struct {
-    double solves;   // from their tolerances
-    double rounding; // from a coarse Dirac operator, whether or not the plan has one
-} ForceErrors;
-ForceErrors dynamics_force_errors(Dynamics *dynamics, bool solves, bool rounding);
+// Then for the error that the solves' tolerances leave in the quark terms' total force.
+double dynamics_force_error(Dynamics *dynamics);
+
+// The rms that coarse links add to a trajectory's dH, whether or not the plan has them.
+double dynamics_rounding_noise(Dynamics *dynamics);
 
 // Moves the links and the momenta along one trajectory. On the GPU, dynamics_reverse() and a second
 // integration bring the links back bit for bit.

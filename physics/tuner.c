@@ -160,17 +160,14 @@ static void adapt_tolerance(const Planner *planner, double force_error, MdSettin
     plan->force_tolerance = round_number(fmin(fmin(1e-3, 2 * usual), fmax(usual / 100, wanted)));
 }
 
-// Rounding errors are independent from kick to kick. Those of coarse links may add a tenth to the
-// largest variance of dH, which costs under 1% of acceptance. A device that rounds nothing tells
-// nothing.
-static void adapt_precision(const Planner *planner, double rounding, MdSettings *plan) {
-    double links = DIMENSIONS * (double)lattice_volume(planner->model->lattice);
-    double noise = rounding * plan->length * sqrt(links / plan->steps);
+// Coarse links may add a tenth to the largest variance of dH, which costs 1% of acceptance. A back
+// end that rounds nothing tells nothing.
+static void adapt_precision(const Planner *planner, double noise, MdSettings *plan) {
     double budget = 1.5 * planner_force_budget(planner, plan);
-    if (rounding > 0 && noise < 0.8 * budget)
-        plan->force_precision = FORCE_COARSE;
-    else if (noise > budget)
+    if (noise > budget)
         plan->force_precision = FORCE_MIXED;
+    else if (noise > 0 && noise < 0.8 * budget)
+        plan->force_precision = FORCE_COARSE;
 }
 
 // Changes the layout only for a clear gain, since the steps must then be found again.
@@ -229,9 +226,9 @@ void tuner_learn(Tuner *tuner, Subject subject, const Trial *trial, MdSettings *
 
     Planner planner = {&model, subject.settings, fitted_scales(tuner, present)};
     if (trial->surveyed && model.mass_count && subject.settings->force_tolerance == MD_UNSET)
-        adapt_tolerance(&planner, trial->force_errors.solves, plan);
+        adapt_tolerance(&planner, trial->force_error, plan);
     if (trial->surveyed)
-        adapt_precision(&planner, trial->force_errors.rounding, plan);
+        adapt_precision(&planner, trial->rounding_noise, plan);
     if (subject.settings->steps != MD_UNSET)
         planner.scales = SAFE_SCALES; // dH at steps far from the best says little about the layout
     if (review_is_due(tuner->trajectories, trial->remaining) &&

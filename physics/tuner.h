@@ -1,7 +1,6 @@
 // Adapts a plan to what thermalisation shows: forces, iteration counts and dH, but never the clock.
 #pragma once
 
-#include "physics/dynamics.h"
 #include "physics/planner.h"
 
 enum { MAX_SAMPLES = 96 };
@@ -29,7 +28,8 @@ typedef struct {
     Survey survey;                // low_modes and iterations
     double forces[MAX_TERMS + 1]; // rms, by term
     double rates[MAX_TERMS + 1];  // of their change, for the quark terms
-    ForceErrors force_errors;
+    double force_error;
+    double rounding_noise; // 0 unless the precision is the tuner's to choose
 } Trial;
 
 // Who is being tuned.

@@ -105,7 +105,7 @@ static void spikes_do_not_multiply_the_light_solves(void **state) {
     }
 }
 
-static int precision_after(double rounding, int before) {
+static int precision_after(double noise, int before) {
     Theory theory = physical_theory();
     MdSettings md = md_unset(), plan = md_estimate(&md, &theory, &LARGE);
     assert_int_equal(plan.force_precision, FORCE_MIXED);
@@ -115,16 +115,17 @@ static int precision_after(double rounding, int before) {
     Trial trial = {.settled = true,
                    .surveyed = true,
                    .survey = tuner.survey,
-                   .force_errors = {1e-4, rounding}};
+                   .force_error = 1e-4,
+                   .rounding_noise = noise};
     tuner_learn(&tuner, subject, &trial, &plan);
     return plan.force_precision;
 }
 
 static void links_are_coarse_only_while_their_noise_is_seen_to_be_small(void **state) {
     (void)state;
-    assert_int_equal(precision_after(1e-4, FORCE_MIXED), FORCE_COARSE);
-    assert_int_equal(precision_after(1e-3, FORCE_MIXED), FORCE_MIXED);
-    assert_int_equal(precision_after(1e-3, FORCE_COARSE), FORCE_MIXED);
+    assert_int_equal(precision_after(0.05, FORCE_MIXED), FORCE_COARSE);
+    assert_int_equal(precision_after(0.2, FORCE_MIXED), FORCE_MIXED);
+    assert_int_equal(precision_after(0.2, FORCE_COARSE), FORCE_MIXED);
     assert_int_equal(precision_after(0, FORCE_MIXED), FORCE_MIXED); // as the reference finds
 }
 
