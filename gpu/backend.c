@@ -29,7 +29,7 @@ static void print_profile(Gpu *gpu) {
 
 static void destroy(Backend *backend) {
     Gpu *gpu = gpu_of(backend);
-    if (gpu->stream.profile && !gpu_failed(gpu) && (!gpu->ranks || gpu->ranks->rank == 0))
+    if (gpu->stream.profile && !gpu_failed(gpu))
         print_profile(gpu);
     engine_close(gpu);
     free(gpu);

@@ -47,14 +47,15 @@ static Loops loops(Backend *backend, bool with_parallelogram) {
 
 static Clover clover(Backend *backend) {
     Gpu *gpu = gpu_of(backend);
-    double sums[3], volume = (double)lattice_volume(&backend->lattice);
+    double sums[4], volume = (double)lattice_volume(&backend->lattice);
     fill_gauge_halo(gpu, 1);
     MeasureArgs args = {gpu->links, sums_begin(gpu, COUNT_OF(sums))};
     LAUNCH_SITES(gpu, KERNEL(clover, PRECISION_FULL, .rows = 3), args);
     sums_read(gpu, COUNT_OF(sums), sums);
     return (Clover){.energy_spatial = sums[0] / volume,
                     .energy_temporal = sums[1] / volume,
-                    .charge = sums[2] / (4 * M_PI * M_PI)};
+                    .charge = sums[2] / (4 * M_PI * M_PI),
+                    .plaquette = sums[3] / (24 * COLOURS * volume)};
 }
 
 static void fill_lines_halo(Gpu *gpu, Address lines, int depth) {

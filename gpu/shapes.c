@@ -8,7 +8,7 @@
 
 #include <xxhash.h>
 
-enum { PATH_BYTES = 4096, TRIAL_LAUNCHES = 8, TRIAL_ROUNDS = 3 };
+enum { PATH_BYTES = 4096, TRIAL_ROUNDS = 4 };
 
 // A choice is an empty file with this name: it cannot be half written, whoever else is running.
 static void choice_path(const Gpu *gpu, Kernel kernel, char path[PATH_BYTES]) {
@@ -30,17 +30,15 @@ static void choice_path(const Gpu *gpu, Kernel kernel, char path[PATH_BYTES]) {
              (uint64_t)XXH3_64bits(key, length), kernel.width, kernel.rows);
 }
 
+// Long enough that a submission's own time, which varies by tens of microseconds, does not decide.
 static double trial_seconds(Gpu *gpu, Kernel kernel, ShapeTrial *trial, void *context) {
-    double best = INFINITY;
-    for (int round = 0; round < TRIAL_ROUNDS; round++) { // the first also compiles the kernel
-        stream_finish(&gpu->stream);
-        double start = seconds_now();
-        for (int i = 0; i < TRIAL_LAUNCHES; i++)
-            trial(gpu, kernel, context);
-        stream_finish(&gpu->stream);
-        best = fmin(best, seconds_now() - start);
-    }
-    return best;
+    int64_t launches = 4 + (1 << 23) / gpu->globals.region.half_volume;
+    stream_finish(&gpu->stream);
+    double start = seconds_now();
+    for (int64_t i = 0; i < launches; i++)
+        trial(gpu, kernel, context);
+    stream_finish(&gpu->stream);
+    return seconds_now() - start;
 }
 
 Kernel fastest_shape(Gpu *gpu, Kernel kernel, const Shape shapes[2], ShapeTrial *trial,
@@ -54,8 +52,10 @@ Kernel fastest_shape(Gpu *gpu, Kernel kernel, const Shape shapes[2], ShapeTrial 
         if (access(paths[i], F_OK) == 0)
             return candidates[i];
     }
-    double first = trial_seconds(gpu, candidates[0], trial, context);
-    int best = trial_seconds(gpu, candidates[1], trial, context) < first;
+    double least[2] = {INFINITY, INFINITY};
+    for (int i = 0; i < 2 * TRIAL_ROUNDS; i++) // in turns; the first round compiles the kernels
+        least[i % 2] = fmin(least[i % 2], trial_seconds(gpu, candidates[i % 2], trial, context));
+    int best = least[1] < least[0];
     FILE *choice = gpu_failed(gpu) ? NULL : fopen(paths[best], "w");
     if (choice)
         fclose(choice);

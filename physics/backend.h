@@ -42,6 +42,7 @@ static inline double mean_plaquette(Loops loops) {
 typedef struct {
     double energy_spatial, energy_temporal; // the parts of -(1/V) sum_x sum_(mu<nu) tr G^2
     double charge;
+    double plaquette; // the mean, which the leaves give at no cost
 } Clover;
 
 // Fills the sites with x[mu] = first[mu] modulo stride[mu] for every mu, and zeroes the others.

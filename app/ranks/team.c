@@ -36,6 +36,7 @@ static void share_failure(Error *error) {
 // Rank 0's options decide the arithmetic and the batching, which must be the same everywhere.
 static GpuOptions own_options(GpuOptions options) {
     options.device = own_gpu;
+    options.profile &= world->ranks.rank == 0;
     return options;
 }
 

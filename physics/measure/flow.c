@@ -144,11 +144,10 @@ static const char *const CURVE_NAMES[CURVES] = {
 
 static void record(Backend *backend, double *const curves[CURVES], int n) {
     Clover clover = backend->clover(backend);
-    Loops loops = backend->loops(backend, false);
     curves[ENERGY][n] = clover.energy_spatial + clover.energy_temporal;
     curves[SPATIAL][n] = clover.energy_spatial;
     curves[TEMPORAL][n] = clover.energy_temporal;
-    curves[PLAQUETTE][n] = mean_plaquette(loops);
+    curves[PLAQUETTE][n] = clover.plaquette;
     curves[PLAQUETTE_ENERGY][n] = 36 * (1 - curves[PLAQUETTE][n]);
     curves[CHARGE][n] = clover.charge;
 }

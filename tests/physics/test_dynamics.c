@@ -169,8 +169,36 @@ static void smeared_quarks_are_reversible(void **state) {
         MdSettings md = nested_settings(INTEGRATOR_FORCE_GRADIENT, 1, 4);
         md.levels[0].integrator = INTEGRATOR_LEAPFROG;
         md.force_tolerance = 1e-2;
+        md.force_precision = kind == SMEARING_HISQ ? FORCE_COARSE : FORCE_MIXED;
         assert_reversible(state, &theory, &md);
     }
+}
+
+static void coarse_links_move_the_energy_as_forecast(void **state) {
+    enum { TRIALS = 6 };
+    Backend *backend = test_backend(state, SMALLEST_LATTICE);
+    Theory theory = simple_theory(5.5, 2, 0.4);
+    theory.smearing.kind = SMEARING_HISQ;
+    MdSettings md = nested_settings(INTEGRATOR_OMELYAN, 1, 2);
+    md.force_tolerance = 1e-6;
+    double seen = 0, forecast = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double energies[2];
+        for (int coarse = 0; coarse < 2; coarse++) {
+            set_rough_links(backend, 4 + trial, 0.3);
+            md.force_precision = coarse ? FORCE_COARSE : FORCE_MIXED;
+            Dynamics *dynamics = create(backend, &theory, &md);
+            dynamics_refresh(dynamics, 8, trial);
+            forecast += coarse ? pow(dynamics_rounding_noise(dynamics), 2) : 0;
+            dynamics_integrate(dynamics);
+            energies[coarse] =
+                dynamics_quark_energy(dynamics) + energy_without_quarks(backend, dynamics);
+            dynamics_free(dynamics);
+        }
+        seen += pow(energies[1] - energies[0], 2);
+    }
+    // The central 99% of chi over six degrees of freedom.
+    assert_near(sqrt(seen / forecast), 1.05, 0.72);
 }
 
 static void (*real_kick)(Backend *, Momenta *, Solve *, int, Precision);
@@ -207,6 +235,7 @@ int main(void) {
         on_reference(the_energy_violation_falls_with_the_order),
         on_both_backends(every_integrator_is_reversible),
         on_both_backends(smeared_quarks_are_reversible),
+        on_gpu(coarse_links_move_the_energy_as_forecast),
         on_reference(terms_that_kick_together_share_one_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -58,6 +58,7 @@ static void clover_and_wilson_loops_of_constant_flux(void **state) {
     Clover clover = backend->clover(backend);
     assert_near(clover.energy_spatial, 2 * sin(b) * sin(b), 1e-14);
     assert_near(clover.energy_temporal, 2 * sin(e) * sin(e), 1e-14);
+    assert_near(clover.plaquette, mean_plaquette(backend->loops(backend, false)), 1e-14);
     assert_near(clover.charge, 2 * sin(b) / b * sin(e) / e, 1e-12);
 
     Results results =

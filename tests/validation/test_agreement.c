@@ -22,7 +22,8 @@ static void operations_on_four_different_extents(void **state) {
     compare_gauge_operations(&twins, (GaugeAction){5.7, 0, 0});
     compare_gauge_operations(&twins, (GaugeAction){9.1, -1.05, 0});
     compare_gauge_operations(&twins, (GaugeAction){5.8, -0.144, 0.024});
-    const Dirac operators[] = {{ONE_LINK, 0, 0.2}, {TWO_STOUT, 0, 0}, {HISQ, -0.33, -0.4}};
+    const Dirac operators[] = {
+        {ONE_LINK, 0, 0.2, false}, {TWO_STOUT, 0, 0, false}, {HISQ, -0.33, -0.4, false}};
     for (int i = 0; i < COUNT_OF(operators); i++)
         compare_quark_operations(&twins, operators[i], 1);
     Theory theory = one_flavour(ONE_LINK, 1);
@@ -38,8 +39,8 @@ static void operations_on_random_links(void **state) {
     compare_quark_operations(&twins, filtered, 1);
     int64_t count = twins.reference->take_counters(twins.reference).filtered_links;
     assert_true(count > 0);
-    // The device has kicked at two precisions.
-    assert_int_equal(twins.device->take_counters(twins.device).filtered_links, 2 * count);
+    // The device has kicked in full and mixed precision, and on coarse links.
+    assert_int_equal(twins.device->take_counters(twins.device).filtered_links, 3 * count);
     compare_quark_operations(&twins, (Dirac){.smearing = TWO_STOUT}, 1);
     assert_all_passed(&twins);
 }

@@ -51,8 +51,10 @@ static double assert_plane_wave(Backend *backend, const Dirac *dirac, Site n) {
 static void spectrum(void **state) {
     const Lattice lattice = {{6, 4, 8, 10}};
     Backend *backend = test_backend(state, lattice);
-    const Dirac operators[] = {
-        {ONE_LINK, 0, 0}, {TWO_STOUT, 0, 0.1}, {HISQ, 0, 0}, {HISQ, -0.33, 0.4}};
+    const Dirac operators[] = {{ONE_LINK, 0, 0, false},
+                               {TWO_STOUT, 0, 0.1, false},
+                               {HISQ, 0, 0, false},
+                               {HISQ, -0.33, 0.4, false}};
     for (int i = 0; i < COUNT_OF(operators); i++)
         for (int64_t index = 0; index < lattice_volume(&lattice); index += 331)
             assert_plane_wave(backend, &operators[i], site_at(&lattice, index));
@@ -65,9 +67,9 @@ static void mu_of_pi_over_nt_is_periodic(void **state) {
     for (int n = 0; n < nt; n++) {
         Site wave = {{0, 0, 0, n - 1}};
         double p = 2 * M_PI * n / nt, improved = 9.0 / 8 * sin(p) - sin(3 * p) / 24;
-        assert_near(assert_plane_wave(backend, &(Dirac){ONE_LINK, 0, M_PI / nt}, wave),
+        assert_near(assert_plane_wave(backend, &(Dirac){ONE_LINK, 0, M_PI / nt, false}, wave),
                     sin(p) * sin(p), 1e-14);
-        assert_near(assert_plane_wave(backend, &(Dirac){HISQ, 0, M_PI / nt}, wave),
+        assert_near(assert_plane_wave(backend, &(Dirac){HISQ, 0, M_PI / nt, false}, wave),
                     improved * improved, 1e-14);
     }
 }

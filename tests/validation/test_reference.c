@@ -12,7 +12,7 @@ static double energy_after_a_kick(void **state, int threads) {
     QuarkField *source = random_quark(backend, EVEN, 2);
     Momenta *p = backend->new_momenta(backend);
     const Rational function = {.upper = INFINITY, .pole_count = 1, .poles = {{1, 1, 1e-3}}};
-    Solve solve = {{HISQ, -0.1, 0.1}, &function, source, 100, .step = 1};
+    Solve solve = {{HISQ, -0.1, 0.1, false}, &function, source, 100, .step = 1};
     backend->kick_quarks(backend, p, &solve, 1, PRECISION_FULL);
     backend->kick_gauge(backend, p, (GaugeAction){6, -0.3, 0.01}, 0.1, PRECISION_FULL);
     backend->drift(backend, p, 0.1);
@@ -44,7 +44,8 @@ static void operations_do_nothing_after_a_fault(void **state) {
         results_free(&results);
     }
     const Rational function = {.pole_count = 1, .poles = {{1, 1, 1e-3}}};
-    Solve solve = {{HISQ, 0, 0}, &function, backend->new_quark(backend, EVEN), 100, .step = 1};
+    Solve solve = {
+        {HISQ, 0, 0, false}, &function, backend->new_quark(backend, EVEN), 100, .step = 1};
     backend->kick_quarks(backend, backend->new_momenta(backend), &solve, 1, PRECISION_FULL);
     assert_false(solve.converged);
     backend->error = (Error){0};

@@ -30,7 +30,7 @@ static void each_shift_meets_its_own_tolerance(void **state) {
         QuarkField *sum = backend->new_quark(backend, parity);
         for (int i = 0; i < POLES; i++)
             x[i] = backend->new_quark(backend, parity);
-        Solve solve = {{HISQ, -0.1, 0.2}, &function, b, 1000, .result = sum, .solutions = x};
+        Solve solve = {{HISQ, -0.1, 0.2, false}, &function, b, 1000, .result = sum, .solutions = x};
         backend->solve(backend, &solve, 1, PRECISION_FULL);
         assert_true(solve.converged && !solve.above_range);
         double norm = norm_of(backend, b);
@@ -90,10 +90,10 @@ static void hop_by_mu_is_the_derivative_of_hop(void **state) {
     const double h = 1e-5;
     QuarkField *in = random_quark(backend, ODD, 2);
     QuarkField *sum = backend->new_quark(backend, EVEN), *out = backend->new_quark(backend, EVEN);
-    backend->hop_by_mu(backend, sum, &(Dirac){HISQ, -0.3, 0.2}, in);
+    backend->hop_by_mu(backend, sum, &(Dirac){HISQ, -0.3, 0.2, false}, in);
     double norm = norm_of(backend, sum);
     for (int sign = -1; sign <= 1; sign += 2) {
-        backend->hop(backend, out, &(Dirac){HISQ, -0.3, 0.2 + sign * h}, in, PRECISION_FULL);
+        backend->hop(backend, out, &(Dirac){HISQ, -0.3, 0.2 + sign * h, false}, in, PRECISION_FULL);
         backend->combine_quarks(backend, sum, 1, -sign / (2 * h), out);
     }
     assert_near(norm_of(backend, sum) / norm, 0, 1e-9);

@@ -116,7 +116,8 @@ static Clover clover(Backend *backend) {
         sums[part] = ordered_sum(r, r->terms + part * r->volume, r->volume);
     return (Clover){.energy_spatial = sums[MAGNETIC] / r->volume,
                     .energy_temporal = sums[ELECTRIC] / r->volume,
-                    .charge = sums[MIXED] / (4 * M_PI * M_PI)};
+                    .charge = sums[MIXED] / (4 * M_PI * M_PI),
+                    .plaquette = mean_plaquette(loops(backend, false))};
 }
 
 // Straight lines of links, one from each site.
