@@ -1,5 +1,13 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(quarkiln VERSION 0.1.0 LANGUAGES C)
+
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+if(CMAKE_C_COMPILER_VERSION VERSION_LESS "${oldest_${CMAKE_C_COMPILER_ID}}")
+  message(FATAL_ERROR "quarkiln needs GCC ${oldest_GNU} or Clang ${oldest_Clang}, and "
+    "${CMAKE_C_COMPILER} is version ${CMAKE_C_COMPILER_VERSION}. Delete ${PROJECT_BINARY_DIR}, "
+    "and name a newer compiler in the variable CC; see docs/building.md.")
+endif()
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -8,7 +16,8 @@ option(QUARKILN_WERROR "Treat compiler warnings as errors" OFF)
 option(QUARKILN_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(QUARKILN_FUZZ "Build the fuzz targets with libFuzzer (needs Clang)" OFF)
 
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

@@ -1,5 +1,3 @@
-include(CheckCCompilerFlag)
-
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 QUARKILN_VERSION="${PROJECT_VERSION}")
 
@@ -9,14 +7,9 @@ add_compile_options(-ffp-contract=off -fno-math-errno
   -Wmissing-prototypes -Wformat=2 -Wundef -Wvla)
 
 # Complex products by the school formula, without a library call to rescue infinities.
-check_c_compiler_flag(-fcx-limited-range HAVE_CX_LIMITED_RANGE)
-if(HAVE_CX_LIMITED_RANGE)
-  add_compile_options(-fcx-limited-range)
-endif()
+add_compile_options(-fcx-limited-range)
 
-if(QUARKILN_WERROR)
-  add_compile_options(-Werror)
-endif()
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${QUARKILN_WERROR})
 if(QUARKILN_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined LINKER:--wrap=world_open)

@@ -6,15 +6,16 @@ set(single_precision_shaders convert derivative_kick gauge_kick hop naik outer p
 
 # Appends the variant's array to `body` in the caller's scope.
 function(quarkiln_compile_shader target source variant real subgroups atomics)
-  set(code ${PROJECT_BINARY_DIR}/generated/${variant}.inc)
+  set(code ${PROJECT_BINARY_DIR}/generated/${variant}.spv)
   # Inlining double-float takes the optimiser a minute a kernel, and the driver does it anyway.
   set(optimise $<IF:$<EQUAL:${real},2>,-O0,-O>)
   add_custom_command(OUTPUT ${code} DEPENDS ${source} DEPFILE ${code}.d
-    COMMAND ${GLSLC} ${optimise} -Werror --target-env=vulkan1.2 -mfmt=c -DREAL=${real}
+    COMMAND ${GLSLC} ${optimise} -Werror --target-env=vulkan1.2 -DREAL=${real}
       -DSUBGROUPS=${subgroups} -DINT64_ATOMICS=${atomics} -MD -MF ${code}.d -o ${code} ${source})
   target_sources(${target} PRIVATE ${code})
-  set(body "${body}static const uint32_t ${variant}[] =\n#include \"${variant}.inc\"\n;\n"
-    PARENT_SCOPE)
+  string(APPEND body "alignas(uint32_t) static const unsigned char ${variant}[] = {\n"
+    "#embed \"${variant}.spv\"\n};\n")
+  return(PROPAGATE body)
 endfunction()
 
 function(quarkiln_embed_shaders target)
@@ -25,7 +26,7 @@ function(quarkiln_embed_shaders target)
   set(body "#include \"shaders.h\"\n")
 
   foreach(source IN LISTS sources)
-    get_filename_component(name ${source} NAME_WE)
+    cmake_path(GET source STEM name)
     file(STRINGS ${source} has_sums REGEX "#include \"sums.glsl\"")
     file(STRINGS ${source} has_atomics REGEX "#include \"sums.glsl\"|kick\\(|accumulate\\(")
     set(reals 1 2)

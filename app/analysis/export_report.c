@@ -10,13 +10,13 @@
 #include <string.h>
 
 static const unsigned char page_start[] = {
-#include "report/page.html.inc"
+#embed "report/page.html"
 };
 static const unsigned char chart_library[] = {
-#include "report/chart.min.js.inc"
+#embed QUARKILN_CHART_JS
 };
 static const unsigned char page_script[] = {
-#include "report/report.js.inc"
+#embed "report/report.js"
 };
 
 enum { HISTORY_POINTS = 2000, MAX_BINS = 40, MAX_LAGS = 200 };

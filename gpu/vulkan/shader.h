@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 typedef struct {
-    const uint32_t *words;
+    const void *words; // of 32 bits, and aligned so
     size_t bytes;
 } Spirv;
 
