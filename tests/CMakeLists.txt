@@ -21,5 +21,10 @@ foreach(source IN LISTS test_sources)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# Lavapipe compiles fp64 differently without AVX-512, so cover that on every processor.
+add_test(NAME gpu_fixed_point_without_avx512 COMMAND gpu_fixed_point)
+set_tests_properties(gpu_fixed_point_without_avx512 PROPERTIES
+  ENVIRONMENT GALLIUM_OVERRIDE_CPU_CAPS=avx)
+
 add_subdirectory(faulty)
 add_subdirectory(fuzz)

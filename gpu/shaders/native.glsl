@@ -28,15 +28,34 @@ real from_integer(int64_t n) {
     return real(n);
 }
 
+// No built-in rounds an fp64 number here: on processors without AVX-512, lavapipe's roundEven, trunc
+// and ceil leave those above 2^24 as they are.
+
 // The nearest, symmetrically in sign.
 int64_t to_integer(real a) {
+#if FULL
+    const double ONLY_INTEGERS = 4503599627370496.0lf; // 2^52
+    precise double size = abs(a), rounded = size + ONLY_INTEGERS;
+    int64_t n = size < ONLY_INTEGERS ? doubleBitsToInt64(rounded) - doubleBitsToInt64(ONLY_INTEGERS)
+                                     : int64_t(size);
+    return a < 0 ? -n : n;
+#else
     return int64_t(roundEven(a));
+#endif
 }
 
 // Takes an integer out of `rest`, which can then only be scaled and taken from again. Each of its
 // words is left below 1. With `up`, a positive number gives up at least 1.
 int64_t take_integer(inout real rest, bool up) {
+#if FULL
+    // By the bits, since a conversion to int64 and back is compiled into trunc.
+    int64_t bits = doubleBitsToInt64(rest);
+    int fraction_bits = 1075 - (int(bits >> 52) & 0x7ff);
+    real whole = fraction_bits > 52 ? 0 : int64BitsToDouble(bits & -1l << max(fraction_bits, 0));
+    whole += up && whole < rest ? 1 : 0;
+#else
     real whole = up ? ceil(rest) : trunc(rest);
+#endif
     rest -= whole;
     return int64_t(whole);
 }
