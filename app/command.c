@@ -9,16 +9,16 @@ enum { DEVICE, SET, JSON, HELP, SHARED_OPTIONS };
 static const Option shared_options[SHARED_OPTIONS] = {
     [DEVICE] = {"device", "auto|gpu|cpu|N", "where to compute; N is a number from `devices`"},
     [SET] = {"set", "KEY.PATH=VALUE", "override a key of the run file; may be repeated"},
-    [JSON] = {"json", NULL, "print one JSON document on standard output"},
-    [HELP] = {"help", NULL, "print this help"},
+    [JSON] = {"json", nullptr, "print one JSON document on standard output"},
+    [HELP] = {"help", nullptr, "print this help"},
 };
 
-// Numbers the shared options, then the command's own. NULL past the last.
+// Numbers the shared options, then the command's own. nullptr past the last.
 static const Option *option_at(const Command *command, int index) {
     if (index < SHARED_OPTIONS)
         return &shared_options[index];
     index -= SHARED_OPTIONS;
-    return index < MAX_OPTIONS && command->options[index].name ? &command->options[index] : NULL;
+    return index < MAX_OPTIONS && command->options[index].name ? &command->options[index] : nullptr;
 }
 
 static bool usage_error(const Command *command, const char *problem, const char *word,
@@ -30,17 +30,17 @@ static bool usage_error(const Command *command, const char *problem, const char 
 bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments,
                      bool *help, Error *error) {
     enum { FIRST_CODE = 256 };
-    struct option table[SHARED_OPTIONS + MAX_OPTIONS + 1] = {0};
+    struct option table[SHARED_OPTIONS + MAX_OPTIONS + 1] = {};
     for (int i = 0; option_at(command, i); i++) {
         const Option *option = option_at(command, i);
         table[i] = (struct option){option->name, option->argument ? required_argument : no_argument,
-                                   NULL, FIRST_CODE + i};
+                                   nullptr, FIRST_CODE + i};
     }
 
     *arguments = (Arguments){
         .command = command, .device = "auto", .overrides = allocate(argc, sizeof(char *))};
     int override_count = 0;
-    for (int code; (code = getopt_long(argc, argv, ":h", table, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, ":h", table, nullptr)) != -1;) {
         if (code == '?' && optopt > 0 && optopt < FIRST_CODE)
             return usage_error(command, "unknown option -", (char[]){(char)optopt, 0}, error);
         if (code == '?')
@@ -74,7 +74,7 @@ const char *option_value(const Arguments *arguments, const char *name) {
     for (int i = 0; i < MAX_OPTIONS && arguments->command->options[i].name; i++)
         if (strcmp(arguments->command->options[i].name, name) == 0)
             return arguments->values[i];
-    return NULL;
+    return nullptr;
 }
 
 void command_print_help(const Command *command) {

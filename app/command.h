@@ -8,7 +8,7 @@ enum { MAX_OPTIONS = 12 };
 
 typedef struct {
     const char *name;     // without the dashes
-    const char *argument; // its name in the help, such as "FILE"; NULL for a flag
+    const char *argument; // its name in the help, such as "FILE"; nullptr for a flag
     const char *help;
 } Option;
 
@@ -19,7 +19,7 @@ typedef struct {
     char **operands;
     int operand_count;
     const char *device;     // of --device; "auto" if it was left out
-    const char **overrides; // the KEY.PATH=VALUE of each --set, ended by NULL
+    const char **overrides; // the KEY.PATH=VALUE of each --set, ended by nullptr
     bool json;
     const char *values[MAX_OPTIONS]; // of the command's own options: see option_value()
 } Arguments;
@@ -39,7 +39,7 @@ struct Command {
 bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments,
                      bool *help, Error *error);
 
-// The argument of one of the command's own options: "" for a flag, NULL if it was not given.
+// The argument of one of the command's own options: "" for a flag, nullptr if it was not given.
 const char *option_value(const Arguments *arguments, const char *name);
 
 void command_print_help(const Command *command);

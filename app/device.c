@@ -38,7 +38,7 @@ static bool find_gpu(const char *choice, GpuInfo gpus[MAX_GPUS], int *index, Err
 
     int count = gpu_list(gpus);
     if (numbered) {
-        long number = strtol(choice, NULL, 10);
+        long number = strtol(choice, nullptr, 10);
         if (number >= count)
             return error_set(error, STATUS_BAD_INPUT,
                              "there is no device %s; `quarkiln devices` lists the %d found", choice,
@@ -114,7 +114,7 @@ int64_t device_bytes_needed(const Device *device, const Workload *workload) {
 }
 
 bool device_split(const Device *device, Workload *workload, Error *error) {
-    workload->grid = (Grid){0};
+    workload->grid = (Grid){};
     return device->ranks == 1 || grid_choose(&workload->lattice, device->ranks, device->wanted_grid,
                                              &workload->grid, error);
 }
@@ -146,7 +146,7 @@ Backend *device_open(const Device *device, const Workload *workload, Error *erro
     Workload split = *workload;
     const Lattice *lattice = &workload->lattice;
     if (!device_fits(device, workload, error) || !device_split(device, &split, error))
-        return NULL;
+        return nullptr;
     if (device->ranks > 1) {
         log_line("Using %s, on %s.", grid_phrase(lattice, split.grid).text, device->name);
         return team_backend_create(lattice, split.grid, device->options);

@@ -36,7 +36,7 @@ bool device_fits(const Device *device, const Workload *workload, Error *error);
 // Holds each rank's GPU against the reference (validation/self_test.h).
 bool device_self_test(const Device *device, const Theory *theory, Error *error);
 
-// A back end with unit links, if the work fits; otherwise NULL.
+// A back end with unit links, if the work fits; otherwise nullptr.
 Backend *device_open(const Device *device, const Workload *workload, Error *error);
 
 // The memory that such a back end has taken on rank 0's GPU; 0 for the reference.

@@ -9,7 +9,7 @@
 
 static const Command *const commands[] = {
     &run_command,     &resume_command,  &check_command, &compare_command, &measure_command,
-    &analyze_command, &convert_command, &bench_command, &devices_command, NULL,
+    &analyze_command, &convert_command, &bench_command, &devices_command, nullptr,
 };
 
 static void print_help(FILE *out) {
@@ -60,7 +60,7 @@ int main(int argc, char **argv) {
         return STATUS_BAD_INPUT;
     }
     signal(SIGXFSZ, SIG_IGN); // a file-size limit then fails the write, which is reported
-    Error error = {0};
+    Error error = {};
     if (team_gather(&error))
         follow(argc, argv, &error);
 

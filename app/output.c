@@ -45,8 +45,9 @@ bool log_is_terminal(void) {
 }
 
 // In one write, so that threads and processes that share a log do not mix their lines.
-__attribute__((format(printf, 3, 0))) static void
-log_between(const char *before, const char *after, const char *format, va_list arguments) {
+[[gnu::format(printf, 3, 0)]]
+static void log_between(const char *before, const char *after, const char *format,
+                        va_list arguments) {
     char *text;
     if (vasprintf(&text, format, arguments) < 0)
         return;
@@ -98,7 +99,7 @@ Phrase duration_phrase(double seconds) {
 }
 
 Phrase date_phrase(void) {
-    time_t now = time(NULL);
+    time_t now = time(nullptr);
     struct tm parts;
     Phrase phrase;
     strftime(phrase.text, sizeof phrase.text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));

@@ -4,7 +4,6 @@
 #include "physics/clock.h"
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 // A number; null for a NaN or an infinity, which JSON lacks.
@@ -17,10 +16,12 @@ json_t *json_text(const char *text);
 void json_print(json_t *document);
 
 // One line on standard error.
-void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+void log_line(const char *format, ...);
 
 // On a terminal, a line that the next one replaces; elsewhere nothing.
-void log_status(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+void log_status(const char *format, ...);
 bool log_is_terminal(void);
 
 typedef struct {

@@ -11,7 +11,7 @@ bool field_check(const char *path, const Lattice *lattice, bool tile, Error *err
 }
 
 bool start_check(const Start *start, const Lattice *lattice, Error *error) {
-    Error cause = {0};
+    Error cause = {};
     return !start->path[0] ||
            field_check(start->path, lattice, start->kind == START_TILE, &cause) ||
            error_set(error, cause.status, "run.start: %s", cause.message);

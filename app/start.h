@@ -10,7 +10,7 @@ bool field_check(const char *path, const Lattice *lattice, bool tile, Error *err
 // The same for a start's file, if it has one.
 bool start_check(const Start *start, const Lattice *lattice, Error *error);
 
-// The back end must still have its unit links. `key` decides a hot start. `checksum`, if not NULL,
-// receives one of the links that a file supplied, or else 0.
+// The back end must still have its unit links. `key` decides a hot start. `checksum`, if not
+// nullptr, receives one of the links that a file supplied, or else 0.
 bool start_apply(Backend *backend, const Start *start, uint64_t key, uint64_t *checksum,
                  Error *error);

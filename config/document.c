@@ -63,10 +63,11 @@ const Node *document_root(const Document *document) {
 }
 
 Node *node_child(const Node *map, const char *key) {
-    for (Node *child = map && map->kind == NODE_MAP ? map->first : NULL; child; child = child->next)
+    for (Node *child = map && map->kind == NODE_MAP ? map->first : nullptr; child;
+         child = child->next)
         if (strcmp(child->key, key) == 0)
             return child;
-    return NULL;
+    return nullptr;
 }
 
 int node_count(const Node *node) {
@@ -92,7 +93,7 @@ static void append(Node *parent, Node *child) {
     Node **end = &parent->first;
     while (*end)
         end = &(*end)->next;
-    child->next = NULL;
+    child->next = nullptr;
     *end = child;
 }
 
@@ -107,7 +108,7 @@ static Node place(const Parser *parser, size_t line_from_zero) {
 static Node *refuse(Parser *parser, const char *message) {
     Node here = place(parser, parser->event.start_mark.line);
     node_error(&here, "", parser->error, "%s", message);
-    return NULL;
+    return nullptr;
 }
 
 static bool syntax_error(Parser *parser) {
@@ -150,7 +151,7 @@ static Node *new_node(Parser *parser, Node content, int depth) {
     }
     Node *node = own(parser->document, sizeof(Node));
     *node = content;
-    node->first = node->next = NULL;
+    node->first = node->next = nullptr;
     return node;
 }
 
@@ -160,7 +161,7 @@ static Node *copy_node(Parser *parser, const Node *original, int depth) {
     for (const Node *child = original->first; copy && child; child = child->next) {
         Node *item = copy_node(parser, child, depth + 1);
         if (!item)
-            return NULL;
+            return nullptr;
         append(copy, item);
     }
     return copy;
@@ -220,12 +221,12 @@ static bool merge(Node *map, Node *source, Error *error) {
 
 static bool parse_map(Parser *parser, Node *map, int depth) {
     map->kind = NODE_MAP;
-    Node *merged = NULL;
+    Node *merged = nullptr;
     while (advance(parser) && parser->event.type != YAML_MAPPING_END_EVENT) {
         Node *key = parse_node(parser, depth + 1);
         if (key && key->kind != NODE_TEXT)
             return node_error(key, "", parser->error, "a key must be a word");
-        Node *value = key && advance(parser) ? parse_node(parser, depth + 1) : NULL;
+        Node *value = key && advance(parser) ? parse_node(parser, depth + 1) : nullptr;
         if (!value)
             return false;
         value->key = key->text;
@@ -255,45 +256,45 @@ static Node *parse_node(Parser *parser, int depth) {
                                : type == YAML_MAPPING_START_EVENT
                                    ? event->data.mapping_start.anchor
                                    : event->data.sequence_start.anchor;
-    const char *name = label ? own_text(parser->document, label, strlen((char *)label)) : NULL;
+    const char *name = label ? own_text(parser->document, label, strlen((char *)label)) : nullptr;
     Node *node = new_node(parser, place(parser, event->start_mark.line), depth);
     if (!node || !(type == YAML_SCALAR_EVENT          ? parse_text(parser, node)
                    : type == YAML_MAPPING_START_EVENT ? parse_map(parser, node, depth)
                                                       : parse_list(parser, node, depth)))
-        return NULL;
+        return nullptr;
     if (!name)
         return node;
     // The anchor keeps a copy of its own, since merging takes a map apart.
     Anchor *anchor = own(parser->document, sizeof(Anchor));
     *anchor = (Anchor){name, copy_node(parser, node, depth), parser->anchors};
     parser->anchors = anchor;
-    return anchor->node ? node : NULL;
+    return anchor->node ? node : nullptr;
 }
 
 static Node *parse_stream(Parser *parser) {
-    Node *root = NULL;
+    Node *root = nullptr;
     while (advance(parser) && parser->event.type != YAML_STREAM_END_EVENT) {
         if (parser->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        Node *node = advance(parser) ? parse_node(parser, 0) : NULL;
+        Node *node = advance(parser) ? parse_node(parser, 0) : nullptr;
         if (!node)
-            return NULL;
+            return nullptr;
         if (root && node->kind != NODE_NULL) {
             node_error(node, "", parser->error, "a second document; remove the --- above it");
-            return NULL;
+            return nullptr;
         }
         if (node->kind != NODE_NULL)
             root = node;
     }
     if (parser->error->status != STATUS_OK)
-        return NULL;
+        return nullptr;
     return root ? root : new_node(parser, place(parser, 0), 0);
 }
 
 static Node *parse(Parser parser) {
     if (!yaml_parser_initialize(&parser.yaml)) {
         syntax_error(&parser);
-        return NULL;
+        return nullptr;
     }
     yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)parser.input, parser.size);
     Node *root = parse_stream(&parser);
@@ -306,7 +307,7 @@ Document *document_parse(const char *name, const char *text, size_t size, Error 
     if (size > MAX_DOCUMENT_BYTES) {
         error_set(error, STATUS_BAD_INPUT, "%s: larger than a run file's limit of %d bytes", name,
                   MAX_DOCUMENT_BYTES);
-        return NULL;
+        return nullptr;
     }
     // libyaml reads all %TAG directives before its first event, in quadratic time.
     size_t percent_signs = 0;
@@ -315,7 +316,7 @@ Document *document_parse(const char *name, const char *text, size_t size, Error 
     if (percent_signs > MAX_DOCUMENT_NODES) {
         error_set(error, STATUS_BAD_INPUT, "%s: more than the limit of %d %% signs or directives",
                   name, MAX_DOCUMENT_NODES);
-        return NULL;
+        return nullptr;
     }
     Document *document = allocate(1, sizeof(Document));
     Node *root = document->root = parse((Parser){.document = document,
@@ -330,14 +331,14 @@ Document *document_parse(const char *name, const char *text, size_t size, Error 
         node_error(root, "", error, "%sexpected lines of `key: value`, as in lattice: [8, 8, 8, 8]",
                    root->kind == NODE_NULL ? "the file is empty; " : "");
     document_free(document);
-    return NULL;
+    return nullptr;
 }
 
 Document *document_read(const char *path, Error *error) {
     char *text = allocate(MAX_DOCUMENT_BYTES + 1, 1);
     FILE *file = fopen(path, "rb");
     size_t size = file ? fread(text, 1, MAX_DOCUMENT_BYTES + 1, file) : 0;
-    Document *document = NULL;
+    Document *document = nullptr;
     if (!file || ferror(file))
         error_set(error, STATUS_BAD_INPUT, "cannot read the run file %s: %s", path,
                   strerror(errno));
@@ -360,7 +361,7 @@ static Node *list_item(const Node *list, const char *word) {
         if (strcmp(word, number) == 0 || (name && strcmp(word, name->text) == 0))
             return item;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool document_override(Document *document, const char *assignment, Error *error) {
@@ -395,7 +396,7 @@ bool document_override(Document *document, const char *assignment, Error *error)
             if (!(child = new_node(&parser, here, depth)))
                 return false;
             if (node->kind != NODE_MAP)
-                *node = (Node){NODE_MAP, node->key, "", origin, 0, NULL, node->next};
+                *node = (Node){NODE_MAP, node->key, "", origin, 0, nullptr, node->next};
             child->key = word;
             append(node, child);
         }

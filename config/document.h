@@ -20,10 +20,10 @@ struct Node {
 
 typedef struct Document Document;
 
-// The root is always a map. `name` is for messages. NULL on failure.
+// The root is always a map. `name` is for messages. nullptr on failure.
 Document *document_parse(const char *name, const char *text, size_t size, Error *error);
 Document *document_read(const char *path, Error *error);
-void document_free(Document *document); // NULL is allowed
+void document_free(Document *document); // nullptr is allowed
 
 // Applies KEY.PATH=VALUE, where VALUE is a bare text, or YAML in brackets or quotes. A list's item
 // is chosen by its `name` or by its position from 0.
@@ -31,10 +31,10 @@ bool document_override(Document *document, const char *assignment, Error *error)
 
 const Node *document_root(const Document *document);
 
-// NULL if `map` is NULL or no map, or lacks the key.
+// nullptr if `map` is nullptr or no map, or lacks the key.
 Node *node_child(const Node *map, const char *key);
 int node_count(const Node *node);
 
 // Sets "FILE:LINE: PATH: message"; `path` may be empty. Returns false.
-bool node_error(const Node *node, const char *path, Error *error, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
+[[gnu::format(printf, 4, 5)]]
+bool node_error(const Node *node, const char *path, Error *error, const char *format, ...);

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-_Static_assert((int)MD_UNSET == KEY_WORD_VALUE && (int)VECTORS_EXACT == KEY_WORD_VALUE,
-               "words share one value");
-_Static_assert(sizeof(GaugeKind) == sizeof(int), "choices are kept as ints");
+static_assert((int)MD_UNSET == KEY_WORD_VALUE && (int)VECTORS_EXACT == KEY_WORD_VALUE,
+              "words share one value");
+static_assert(sizeof(GaugeKind) == sizeof(int), "choices are kept as ints");
 
 // Trajectories are numbered below 2^31, with those of an imported ensemble.
-#define MAX_TRAJECTORIES 1e9
+constexpr double MAX_TRAJECTORIES = 1e9;
 
 #define AT(structure, member) .offset = offsetof(structure, member)
 #define INT(low, high) .type = KEY_INT, .min = (low), .max = (high)
@@ -15,14 +15,14 @@ _Static_assert(sizeof(GaugeKind) == sizeof(int), "choices are kept as ints");
 #define POSITIVE(high) REAL(0, high), .above_min = true
 #define CHOICE(...)                                                                                \
     .type = KEY_CHOICE, .choices = (const char *const[]) {                                         \
-        __VA_ARGS__, NULL                                                                          \
+        __VA_ARGS__, nullptr                                                                       \
     }
 #define SECTION(keys) .type = KEY_SECTION, .children = (keys)
 #define FOUR_INTS .list = {.fewest = DIMENSIONS, .most = DIMENSIONS, .stride = sizeof(int)}
 #define AUTOMATIC .word = "auto", .fallback = "auto"
 #define EVERY(structure)                                                                           \
-    "every", INT(0, MAX_TRAJECTORIES), AT(structure, every),                                       \
-        .fallback = "1", .help = "Trajectories apart; 0 is off."
+    "every", INT(0, MAX_TRAJECTORIES), AT(structure, every), .fallback = "1",                      \
+        .help = "Trajectories apart; 0 is off."
 
 static const Key gauge_keys[] = {
     {"action", CHOICE("wilson", "symanzik", "iwasaki", "dbw2", "one_loop"), AT(Theory, gauge),
@@ -31,7 +31,7 @@ static const Key gauge_keys[] = {
     {"beta_convention", CHOICE("", "6/g^2", "10/g^2"), AT(Theory, beta_convention),
      .help = "Required for `symanzik`. MILC and HotQCD use 10/g^2."},
     {"u0", POSITIVE(1), AT(Theory, u0), .help = "The tadpole factor. Required for `one_loop`."},
-    {0},
+    {},
 };
 
 static const Key stout_keys[] = {
@@ -39,7 +39,7 @@ static const Key stout_keys[] = {
      .help = "Smearing steps."},
     {"rho", REAL(0, INFINITY), AT(Smearing, stout_rho), .required = true,
      .help = "The weight of a staple."},
-    {0},
+    {},
 };
 
 static const Key flavour_keys[] = {
@@ -51,7 +51,7 @@ static const Key flavour_keys[] = {
      .help = "HISQ only; `auto` takes the tree-level formula."},
     {"imaginary_mu", REAL(-INFINITY, INFINITY), AT(Flavour, imaginary_mu), .fallback = "0",
      .help = "In lattice units; pi/Nt makes the quarks periodic."},
-    {0},
+    {},
 };
 
 static const Key quark_keys[] = {
@@ -62,7 +62,7 @@ static const Key quark_keys[] = {
     {"flavours", SECTION(flavour_keys), AT(Theory, flavours), .required = true,
      .list = {1, MAX_FLAVOURS, sizeof(Flavour), offsetof(Theory, flavour_count), false},
      .help = "The sea quarks."},
-    {0},
+    {},
 };
 
 static const Key level_keys[] = {
@@ -70,7 +70,7 @@ static const Key level_keys[] = {
      .help = "`auto` is that of the level outside."},
     {"steps", INT(1, MAX_STEPS), AT(Level, steps), AUTOMATIC,
      .help = "In each link update of the level outside; `auto` is 1."},
-    {0},
+    {},
 };
 
 static const Key md_keys[] = {
@@ -110,7 +110,7 @@ static const Key md_keys[] = {
      .help = "Of a solve; `auto` grows when a solve needs more."},
     {"spectrum_bound", POSITIVE(INFINITY), AT(MdSettings, spectrum_bound), AUTOMATIC,
      .help = "On -D^2, for the rational functions. It grows when a solve finds more."},
-    {0},
+    {},
 };
 
 static const Key run_keys[] = {
@@ -140,14 +140,14 @@ static const Key run_keys[] = {
      .fallback = "double", .help = "For ILDG and NERSC. HDF5 is always double, and MILC single."},
     {"walltime", KEY_DURATION, AT(RunSettings, walltime),
      .help = "Each invocation stops itself, with a checkpoint, within this time."},
-    {0},
+    {},
 };
 
 static const Key trace_keys[] = {
     {EVERY(TraceSettings)},
     {"vectors", INT(1, MAX_VECTORS), AT(TraceSettings, vectors), .word = "exact", .fallback = "8",
      .help = "Noise vectors; `exact` uses every point source."},
-    {0},
+    {},
 };
 
 static const Key meson_keys[] = {
@@ -158,7 +158,7 @@ static const Key meson_keys[] = {
      .help = "Its x, y, z, t. Left out, the origin."},
     {"axes", CHOICE("t", "z", "both"), AT(MesonSettings, axes), .fallback = "t",
      .help = "Correlators along z give screening masses."},
-    {0},
+    {},
 };
 
 static const Key flow_keys[] = {
@@ -175,7 +175,7 @@ static const Key flow_keys[] = {
      .help = "Between recorded times. Left out, `step`, or 0.1 with a `tolerance`."},
     {"precision", CHOICE("full", "mixed"), AT(FlowSettings, precision), .fallback = "full",
      .help = "`mixed` computes the flow's force in single precision, which is faster."},
-    {0},
+    {},
 };
 
 static const Key wilson_loop_keys[] = {
@@ -183,7 +183,7 @@ static const Key wilson_loop_keys[] = {
     {"max_r", INT(1, 1e9), AT(WilsonLoopSettings, max_r),
      .help = "Left out, half the smallest spatial extent."},
     {"max_t", INT(1, 1e9), AT(WilsonLoopSettings, max_t), .help = "Left out, half of Nt."},
-    {0},
+    {},
 };
 
 static const Key measure_keys[] = {
@@ -199,7 +199,7 @@ static const Key measure_keys[] = {
      .help = "Planar r x t loops."},
     {"max_iterations", INT(1, 1e9), AT(MeasureSettings, max_iterations),
      .help = "Of a solve. Left out, 100000."},
-    {0},
+    {},
 };
 
 static const Key mask_keys[] = {
@@ -208,7 +208,7 @@ static const Key mask_keys[] = {
      .help = "Two 32-bit atomics take the place of each."},
     {"subgroups", KEY_FLAG, AT(DeviceMask, subgroups), .help = "Sums go through shared memory."},
     {"fma", KEY_FLAG, AT(DeviceMask, fma), .help = "Double-float uses Dekker's product."},
-    {0},
+    {},
 };
 
 static const Key device_keys[] = {
@@ -225,7 +225,7 @@ static const Key device_keys[] = {
     {"profile", KEY_FLAG, AT(DeviceSettings, profile), .help = "Times every kernel."},
     {"grid", INT(1, 1e4), AT(DeviceSettings, grid), FOUR_INTS,
      .help = "The MPI ranks along x, y, z, t. Left out, the split with the least surface."},
-    {0},
+    {},
 };
 
 static const Key top_keys[] = {
@@ -242,7 +242,7 @@ static const Key top_keys[] = {
      .help = "Plaquette, rectangle and Polyakov loop are always measured."},
     {"device", SECTION(device_keys), AT(RunFile, device),
      .help = "Of these, only a change of arithmetic changes a result's bits."},
-    {0},
+    {},
 };
 
 const Key RUN_FILE_KEY = {"", SECTION(top_keys)};

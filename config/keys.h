@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct Key Key;
 struct Key {
-    const char *name; // NULL ends a table
+    const char *name; // nullptr ends a table
     KeyType type;
 
     // When it is left out, a key is refused if `required`, else read from `fallback`, else zero. A
@@ -57,7 +57,7 @@ extern const Key MD_KEY;       // its place is an MdSettings
 // --- Single values (config/values.c). `place` is where the value is kept. ---
 
 bool value_read(const Key *key, const Node *node, const char *path, void *place, Error *error);
-// NULL if the value is what leaving the key out gives, and the key has no default to show.
+// nullptr if the value is what leaving the key out gives, and the key has no default to show.
 json_t *value_json(const Key *key, const void *place);
 
 typedef struct {

@@ -25,7 +25,7 @@ static json_t *list_json(const Key *key, const char *base) {
     int count = shape.fewest == shape.most ? shape.most : *(const int *)(base + shape.count_offset);
     bool left_out = shape.fewest == shape.most && *(const int *)(base + key->offset) < key->min;
     if (count == KEY_WORD_VALUE || left_out)
-        return NULL;
+        return nullptr;
     json_t *list = json_array();
     for (int i = 0; i < count; i++)
         json_array_append_new(list, item_json(key, base + key->offset + i * shape.stride));
@@ -42,7 +42,7 @@ static json_t *key_json(const Key *key, const char *base) {
     json_t *left_out = key->optional ? item_json(key, (const char *)&zero) : json_object();
     if (json_equal(value, left_out)) {
         json_decref(value);
-        value = NULL;
+        value = nullptr;
     }
     json_decref(left_out);
     return value;
@@ -60,7 +60,8 @@ json_t *md_json(const MdSettings *md) {
 
 static void emit_scalar(yaml_emitter_t *emitter, const char *text, bool quoted) {
     yaml_event_t event;
-    yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, -1, true, true,
+    yaml_scalar_event_initialize(&event, nullptr, nullptr, (const yaml_char_t *)text, -1, true,
+                                 true,
                                  quoted ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
     yaml_emitter_emit(emitter, &event);
 }
@@ -80,7 +81,7 @@ static void emit_real(yaml_emitter_t *emitter, double value) {
     char digits[32], text[40];
     for (int precision = 15; precision <= 17; precision++) {
         snprintf(digits, sizeof digits, "%.*g", precision, value);
-        if (strtod(digits, NULL) == value)
+        if (strtod(digits, nullptr) == value)
             break;
     }
     int mantissa = (int)strcspn(digits, "e");
@@ -94,7 +95,7 @@ static void emit(yaml_emitter_t *emitter, json_t *value, bool inline_map) {
     yaml_event_t event;
     json_t *child;
     if (json_is_object(value)) {
-        yaml_mapping_start_event_initialize(&event, NULL, NULL, true,
+        yaml_mapping_start_event_initialize(&event, nullptr, nullptr, true,
                                             inline_map ? YAML_FLOW_MAPPING_STYLE
                                                        : YAML_ANY_MAPPING_STYLE);
         yaml_emitter_emit(emitter, &event);
@@ -107,8 +108,9 @@ static void emit(yaml_emitter_t *emitter, json_t *value, bool inline_map) {
         yaml_emitter_emit(emitter, &event);
     } else if (json_is_array(value)) {
         bool of_maps = json_is_object(json_array_get(value, 0));
-        yaml_sequence_start_event_initialize(
-            &event, NULL, NULL, true, of_maps ? YAML_ANY_SEQUENCE_STYLE : YAML_FLOW_SEQUENCE_STYLE);
+        yaml_sequence_start_event_initialize(&event, nullptr, nullptr, true,
+                                             of_maps ? YAML_ANY_SEQUENCE_STYLE
+                                                     : YAML_FLOW_SEQUENCE_STYLE);
         yaml_emitter_emit(emitter, &event);
         size_t index;
         json_array_foreach(value, index, child) emit(emitter, child, true);
@@ -138,7 +140,7 @@ char *settings_yaml(json_t *settings) {
     yaml_emitter_set_width(&emitter, -1);
     yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING);
     yaml_emitter_emit(&emitter, &event);
-    yaml_document_start_event_initialize(&event, NULL, NULL, NULL, true);
+    yaml_document_start_event_initialize(&event, nullptr, nullptr, nullptr, true);
     yaml_emitter_emit(&emitter, &event);
     emit(&emitter, settings, false);
     yaml_document_end_event_initialize(&event, true);

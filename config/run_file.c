@@ -15,14 +15,14 @@ static KeyPath path_join(const char *path, const char *name) {
 // A key without a value counts as left out.
 static const Node *given(const Node *map, const char *name) {
     const Node *node = node_child(map, name);
-    return node && node->kind != NODE_NULL ? node : NULL;
+    return node && node->kind != NODE_NULL ? node : nullptr;
 }
 
 static const Key *key_named(const Key *section, const char *name) {
     for (const Key *key = section->children; key->name; key++)
         if (strcmp(key->name, name) == 0)
             return key;
-    return NULL;
+    return nullptr;
 }
 
 // --- Unknown keys. ---
@@ -39,7 +39,7 @@ static KeyPath find_anywhere(const Key *section, const char *path, const char *n
 }
 
 static const Key *nearest_key(const Key *section, const char *name) {
-    const Key *nearest = NULL;
+    const Key *nearest = nullptr;
     int least = strlen(name) > 4 ? 3 : 2;
     for (const Key *key = section->children; key->name; key++) {
         int distance = spelling_distance(name, key->name);
@@ -87,7 +87,7 @@ static bool read_section(const Key *section, const Node *map, const char *path, 
     if (map->kind != NODE_MAP)
         return node_error(map, path, error, "must be a map of keys, as in {%s: ...}",
                           section->children->name);
-    for (const Node *node = map->first, *before = NULL; node; before = node, node = node->next)
+    for (const Node *node = map->first, *before = nullptr; node; before = node, node = node->next)
         if (!key_named(section, node->key))
             return refuse_unknown(section, node, before, path, error);
     for (const Key *key = section->children; key->name; key++)
@@ -102,7 +102,7 @@ static bool read_item(const Key *key, const Node *node, const char *path, char *
         return read_section(key, node, path, place, error);
     Key item = *key;
     if (key->list.most)
-        item.word = NULL; // which stands for the whole list
+        item.word = nullptr; // which stands for the whole list
     return value_read(&item, node, path, place, error);
 }
 
@@ -207,7 +207,7 @@ static bool check_run(const Node *root, RunNeed need, Error *error) {
     return true;
 }
 
-// Frees the document, which may be NULL after a failure.
+// Frees the document, which may be nullptr after a failure.
 static bool describe(Document *document, const char *const *overrides, RunNeed need, RunFile *file,
                      Error *error) {
     memset(file, 0, sizeof *file);
@@ -217,7 +217,7 @@ static bool describe(Document *document, const char *const *overrides, RunNeed n
         valid = document_override(document, *overrides, error);
     if (valid) {
         const Node *root = document_root(document);
-        Error broken = {0};
+        Error broken = {};
         valid = read_section(&RUN_FILE_KEY, root, "", (char *)file, error) &&
                 (check_rules(file, &broken) || place_failure(root, &broken, error)) &&
                 check_run(root, need, error);

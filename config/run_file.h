@@ -22,7 +22,7 @@ typedef struct {
 // Whether `run.output` and `run.trajectories` are needed.
 typedef enum { RUN_OPTIONAL, RUN_REQUIRED, RUN_COMPLETE_IF_PRESENT } RunNeed;
 
-// `overrides` are KEY.PATH=VALUE texts ended by NULL; it may itself be NULL.
+// `overrides` are KEY.PATH=VALUE texts ended by nullptr; it may itself be nullptr.
 bool run_file_load(const char *path, const char *const *overrides, RunNeed need, RunFile *file,
                    Error *error);
 

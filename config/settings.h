@@ -3,7 +3,6 @@
 
 #include "physics/ranks.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { PATH_SIZE = 4096 };

@@ -16,15 +16,16 @@ typedef struct {
 } Unit;
 
 static const Unit time_units[] = {{"", 1},     {"s", 1},     {"m", 60}, {"min", 60},
-                                  {"h", 3600}, {"d", 86400}, {0}};
+                                  {"h", 3600}, {"d", 86400}, {}};
 static const Unit byte_units[] = {
     {"", 1},         {"B", 1},        {"kB", 1e3},     {"MB", 1e6},     {"GB", 1e9}, {"TB", 1e12},
-    {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}, {0}};
-static const Unit no_units[] = {{"", 1}, {0}};
+    {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}, {}};
+static const Unit no_units[] = {{"", 1}, {}};
 
 // --- What a value may be. ---
 
-__attribute__((format(printf, 2, 3))) static void say(Expectation *words, const char *format, ...) {
+[[gnu::format(printf, 2, 3)]]
+static void say(Expectation *words, const char *format, ...) {
     size_t used = strlen(words->text);
     va_list arguments;
     va_start(arguments, format);
@@ -121,7 +122,7 @@ static bool parse_clock(const char *text, double *seconds) {
         size_t length = strspn(text, DIGITS);
         if (!length || length > 9 || count == 3 + days)
             return false;
-        fields[count++] = (double)strtol(text, NULL, 10);
+        fields[count++] = (double)strtol(text, nullptr, 10);
         text += length;
         if (*text != (days && count == 1 ? '-' : ':'))
             break;
@@ -275,7 +276,7 @@ bool value_read(const Key *key, const Node *node, const char *path, void *place,
 
 static json_t *seed_json(const Seed *seed) {
     if (!seed->given)
-        return NULL;
+        return nullptr;
     return seed->value <= INT64_MAX ? json_integer((json_int_t)seed->value)
                                     : json_sprintf("%" PRIu64, seed->value);
 }
@@ -290,9 +291,9 @@ static json_t *start_json(const Start *start) {
 
 static json_t *number_json(const Key *key, double value) {
     if (key->word && value == KEY_WORD_VALUE)
-        return strcmp(key->word, "auto") == 0 ? NULL : json_string(key->word);
+        return strcmp(key->word, "auto") == 0 ? nullptr : json_string(key->word);
     if (value == 0 && !key->required && !key->fallback && !key->list.most)
-        return NULL;
+        return nullptr;
     if (key->type == KEY_CHOICE)
         return json_string(key->choices[(int)value]);
     return key->type == KEY_INT || key->type == KEY_BYTES ? json_integer((json_int_t)value)
@@ -313,12 +314,12 @@ json_t *value_json(const Key *key, const void *place) {
     case KEY_NAIK:
         return flavour->naik_auto ? json_string(key->word) : json_real(flavour->naik_epsilon);
     case KEY_FLAG:
-        return *(const bool *)place ? json_true() : NULL;
+        return *(const bool *)place ? json_true() : nullptr;
     case KEY_SEED:
         return seed_json(place);
     case KEY_START:
         return start_json(place);
     default:
-        return *(const char *)place ? json_string(place) : NULL;
+        return *(const char *)place ? json_string(place) : nullptr;
     }
 }

@@ -64,7 +64,7 @@ Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *e
         return backend;
     error_forward(error, &backend->error);
     destroy(backend);
-    return NULL;
+    return nullptr;
 }
 
 int64_t gpu_bytes_used(const Backend *backend) {

@@ -155,12 +155,12 @@ static void apply(Gpu *gpu, Hop *hop, QuarkField *out, const QuarkField *in) {
 
 static void hop_once(Backend *backend, QuarkField *out, const Dirac *dirac, const QuarkField *in,
                      Precision precision) {
-    Hop hop = hop_prepare(gpu_of(backend), dirac, precision, NULL);
+    Hop hop = hop_prepare(gpu_of(backend), dirac, precision, nullptr);
     apply(gpu_of(backend), &hop, out, in);
 }
 
 static void hop_by_mu(Backend *backend, QuarkField *out, const Dirac *dirac, const QuarkField *in) {
-    Hop hop = hop_prepare(gpu_of(backend), dirac, PRECISION_FULL, NULL);
+    Hop hop = hop_prepare(gpu_of(backend), dirac, PRECISION_FULL, nullptr);
     HopWeights plain = hop.args.weights;
     for (int reach = 0; reach < 2; reach++) {
         hop.args.weights.spatial[reach] = 0;

@@ -12,11 +12,11 @@ enum { COUNTER_BYTES = 128 };
 // A solve adds up to 2^32 for each site of one parity to a 64-bit limb.
 static const int64_t MOST_SITES = (int64_t)3 << 30;
 
-_Static_assert(sizeof(SolveState) <= 4096, "the weights follow a solve's state");
-_Static_assert(sizeof(Globals) + sizeof(OuterArgs) <= ARGUMENT_BYTES, "the largest arguments");
-_Static_assert(REAL_FP64 == ARITHMETIC_FP64 && REAL_DOUBLE_FLOAT == ARITHMETIC_DOUBLE_FLOAT,
-               "an Arithmetic picks a kernel's variant");
-_Static_assert((int)MAX_POLES <= POLE_LIMIT, "a solve has room for every pole");
+static_assert(sizeof(SolveState) <= 4096, "the weights follow a solve's state");
+static_assert(sizeof(Globals) + sizeof(OuterArgs) <= ARGUMENT_BYTES, "the largest arguments");
+static_assert(REAL_FP64 == ARITHMETIC_FP64 && REAL_DOUBLE_FLOAT == ARITHMETIC_DOUBLE_FLOAT,
+              "an Arithmetic picks a kernel's variant");
+static_assert((int)MAX_POLES <= POLE_LIMIT, "a solve has room for every pole");
 
 static int64_t in_blocks(int64_t sites) {
     return (sites + BLOCK - 1) / BLOCK * BLOCK;
@@ -101,8 +101,8 @@ static bool fma_is_fused(Gpu *gpu) {
 
 bool engine_open(Gpu *gpu, GpuOptions options) {
     const Lattice *whole = &gpu->backend.lattice;
-    gpu->ranks = options.ranks && options.ranks->count > 1 ? options.ranks : NULL;
-    Grid grid = gpu->ranks ? gpu->ranks->grid : (Grid){0};
+    gpu->ranks = options.ranks && options.ranks->count > 1 ? options.ranks : nullptr;
+    Grid grid = gpu->ranks ? gpu->ranks->grid : (Grid){};
     Lattice stored = stored_lattice(whole, grid);
     gpu->stored_sites = padded_volume(&stored);
     gpu->globals = layout_of(whole, grid, gpu->ranks ? gpu->ranks->rank : 0);

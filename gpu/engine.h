@@ -38,7 +38,7 @@ typedef struct {
     Context context;
     Heap heap;
     Stream stream;
-    const Ranks *ranks; // NULL for a whole lattice
+    const Ranks *ranks; // nullptr for a whole lattice
     Globals globals;
     int64_t stored_sites;      // in whole blocks
     Buffer tables;             // of the Gaussians
@@ -69,7 +69,7 @@ static inline bool gpu_failed(const Gpu *gpu) {
 bool engine_open(Gpu *gpu, GpuOptions options);
 void engine_close(Gpu *gpu);
 
-#define NO_FIELD ((Field){{0}})
+#define NO_FIELD ((Field){})
 
 // --- Sizes ---
 
@@ -114,8 +114,7 @@ void launch_region(Gpu *gpu, Kernel kernel, Region region, bool overlaps, const 
 #define LAUNCH_WITH_MARGIN(gpu, kernel, margin, arguments)                                         \
     launch_sites(gpu, kernel, margin, &(arguments), sizeof(arguments))
 // KERNEL(name, precision, .member = value, ...)
-#define KERNEL(name, ...) KERNEL_WITH(shader_##name, __VA_ARGS__, )
-#define KERNEL_WITH(code, precision, ...)                                                          \
-    ((Kernel){.shader = &(code), .single = (precision) == PRECISION_FORCE, __VA_ARGS__})
+#define KERNEL(name, precision, ...)                                                               \
+    ((Kernel){.shader = &shader_##name, .single = (precision) == PRECISION_FORCE, __VA_ARGS__})
 
 NoiseArgs noise_arguments(Noise noise);

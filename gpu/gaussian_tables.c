@@ -11,7 +11,7 @@ static uint64_t fixed_point(mpfr_t value, int fraction_bits, mpfr_rnd_t rounding
 
 void gaussian_tables_build(GaussianTables *tables) {
     mpfr_t x, y;
-    mpfr_inits2(128, x, y, (mpfr_ptr)NULL);
+    mpfr_inits2(128, x, y, (mpfr_ptr) nullptr);
     for (unsigned i = 0; i < TABLE_LENGTH; i++) {
         uint64_t *entry = tables->entries[TABLE_LOG][i];
         mpfr_set_ui(x, 255 - i, MPFR_RNDN);
@@ -34,6 +34,6 @@ void gaussian_tables_build(GaussianTables *tables) {
         entry[0] = fixed_point(x, 63, MPFR_RNDN);
         entry[1] = fixed_point(y, 63, MPFR_RNDN);
     }
-    mpfr_clears(x, y, (mpfr_ptr)NULL);
+    mpfr_clears(x, y, (mpfr_ptr) nullptr);
     mpfr_free_cache();
 }

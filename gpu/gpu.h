@@ -25,7 +25,7 @@ typedef struct {
     char driver[512];
     uint8_t uuid[16];    // the same in every process of a host
     const char *kind;    // "discrete", "integrated", "virtual" or "software"
-    const char *missing; // a capability that it lacks and the kernels need; NULL if it is usable
+    const char *missing; // a capability that it lacks and the kernels need; nullptr if it is usable
     int64_t memory_bytes;
     int64_t largest_allocation;
     int subgroup_size;
@@ -47,7 +47,7 @@ typedef struct {
     Arithmetic arithmetic;
     Capabilities masked; // the device is opened as if it lacked these
     bool profile;        // time every kernel
-    const Ranks *ranks;  // of a split lattice, for as long as the back end lives; or NULL
+    const Ranks *ranks;  // of a split lattice, for as long as the back end lives; or nullptr
 } GpuOptions;
 
 typedef struct {
@@ -76,7 +76,7 @@ typedef struct {
 // Measures the device that `options` names and `info` describes, in a second or so.
 bool gpu_survey(const GpuInfo *info, GpuOptions options, GpuSurvey *survey, Error *error);
 
-// NULL on failure.
+// nullptr on failure.
 Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *error);
 
 // The device memory in which that work runs. More is used, if it is free, to batch solves.

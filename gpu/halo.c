@@ -72,7 +72,7 @@ static void copy_parcel(Gpu *gpu, const Exchange *exchange, Parcel parcel, bool 
 
 // Each layer travels by itself, so that the network carries one while the device copies others.
 static HaloTickets send(Gpu *gpu, const Exchange *exchange) {
-    HaloTickets tickets = {0};
+    HaloTickets tickets = {};
     for (int layer = 0; layer < exchange->depth; layer++) {
         Parcel parcels[MAX_SHIFTS];
         int count = list_parcels(gpu, exchange, layer, parcels);

@@ -109,8 +109,7 @@ static void pull_back_paths(Gpu *gpu, const Tape *tape, Field links, Paths paths
     }
 }
 
-static int level_count(const Smearing *smearing) {
-    (void)smearing;
+static int level_count(const Smearing *) {
     return LEVELS;
 }
 
@@ -162,8 +161,7 @@ static Field pull_back(Gpu *gpu, Tape *tape, Derivatives derivatives) {
     return by_u;
 }
 
-static int peak_matrices(const Smearing *smearing, bool for_force) {
-    (void)smearing;
+static int peak_matrices(const Smearing *, bool for_force) {
     // In a force: Y, W, three derivatives and a path sum. Otherwise links and their path sum.
     const int nest = 6;
     return for_force ? DIMENSIONS * 6 + nest : DIMENSIONS * 2 + nest;

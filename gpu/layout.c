@@ -12,10 +12,10 @@ Lattice stored_lattice(const Lattice *whole, Grid grid) {
 Globals layout_of(const Lattice *whole, Grid grid, int rank) {
     Lattice stored = stored_lattice(whole, grid);
     Box box = grid_box(whole, grid, rank);
-    Globals layout = {0};
+    Globals layout = {};
     for (int mu = 0; mu < DIMENSIONS; mu++) {
         layout.extent[mu] = stored.extent[mu];
-        layout.stride[mu] = (uint32_t)site_index(&stored, site_shift(&stored, (Site){0}, mu, 1));
+        layout.stride[mu] = (uint32_t)site_index(&stored, site_shift(&stored, (Site){}, mu, 1));
         layout.box[mu] = box.shape.extent[mu];
         layout.origin[mu] = box.origin.x[mu];
         layout.whole[mu] = whole->extent[mu];
@@ -35,7 +35,7 @@ static void set_range(Region *region, int mu, int first, int low, int high, int 
 }
 
 Region region_with_margin(const Globals *layout, int margin) {
-    Region region = {0};
+    Region region = {};
     for (int mu = 0; mu < DIMENSIONS; mu++) {
         int layers = is_split_along(layout, mu) ? margin : 0;
         set_range(&region, mu, 0, layout->box[mu] + layers, layers, layout->extent[mu]);

@@ -4,8 +4,6 @@
 #include "gpu/shaders/interface.h"
 #include "physics/ranks.h"
 
-#include <stdbool.h>
-
 // A box with its halos.
 Lattice stored_lattice(const Lattice *whole, Grid grid);
 

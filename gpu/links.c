@@ -20,7 +20,7 @@ void forget_quark_links(Gpu *gpu) {
     if (gpu->quark_links.route.one_hop != FORMAT_GAUGE)
         give_back_field(gpu, &gpu->quark_links.one_hop);
     give_back_field(gpu, &gpu->quark_links.three_hop);
-    gpu->quark_links = (QuarkLinks){0};
+    gpu->quark_links = (QuarkLinks){};
 }
 
 void links_will_change(Gpu *gpu) {
@@ -68,7 +68,7 @@ static void kick_gauge(Backend *backend, Momenta *momenta, GaugeAction action, d
                        Precision precision) {
     Gpu *gpu = gpu_of(backend);
     int reach = action.rectangle != 0 ? 2 : 1;
-    Field copy = {0};
+    Field copy = {};
     if (precision == PRECISION_FORCE)
         copy = convert_links(gpu, gpu->links, FORMAT_GAUGE, FORMAT_SU3, precision, reach);
     else

@@ -56,7 +56,7 @@ Kernel fastest_shape(Gpu *gpu, Kernel kernel, const Shape shapes[2], ShapeTrial 
     for (int i = 0; i < 2 * TRIAL_ROUNDS; i++) // in turns; the first round compiles the kernels
         least[i % 2] = fmin(least[i % 2], trial_seconds(gpu, candidates[i % 2], trial, context));
     int best = least[1] < least[0];
-    FILE *choice = gpu_failed(gpu) ? NULL : fopen(paths[best], "w");
+    FILE *choice = gpu_failed(gpu) ? nullptr : fopen(paths[best], "w");
     if (choice)
         fclose(choice);
     return candidates[best];

@@ -7,7 +7,7 @@
 
 const SmearingSteps *smearing_steps(const Smearing *smearing) {
     static const SmearingSteps *const steps[] = {
-        [SMEARING_NONE] = NULL, [SMEARING_STOUT] = &stout_steps, [SMEARING_HISQ] = &hisq_steps};
+        [SMEARING_NONE] = nullptr, [SMEARING_STOUT] = &stout_steps, [SMEARING_HISQ] = &hisq_steps};
     return steps[smearing->kind];
 }
 

@@ -36,7 +36,7 @@ typedef struct {
 
 extern const SmearingSteps stout_steps, hisq_steps;
 
-// NULL for no smearing.
+// nullptr for no smearing.
 const SmearingSteps *smearing_steps(const Smearing *smearing);
 
 Tape tape_record(Gpu *gpu, const Smearing *smearing, Precision precision, bool for_force);

@@ -13,7 +13,7 @@ enum { MAX_VECTORS_HELD = 1 + RING + 2 * POLE_LIMIT };
 
 // A place in the batch.
 typedef struct {
-    Solve *solve; // NULL while it is free
+    Solve *solve; // nullptr while it is free
     Address state;
     int rounds;  // launched so far
     bool summed; // one vector takes all the solutions
@@ -229,7 +229,7 @@ static void retire_finished(Batch *batch, int in_flight) {
         if (place->vectors.solve)
             batch->job->harvest(batch->gpu, &batch->hop, &place->vectors, batch->job->context);
         release(batch, place);
-        place->solve = NULL;
+        place->solve = nullptr;
         batch->running_count--;
     }
 }
@@ -308,8 +308,7 @@ void solver_run(Gpu *gpu, Solve *solves, int count, const SolverJob *job) {
     free(order);
 }
 
-static void deliver(Gpu *gpu, const Hop *hop, const Solutions *vectors, const void *context) {
-    (void)context;
+static void deliver(Gpu *gpu, const Hop *hop, const Solutions *vectors, const void *) {
     const Solve *solve = vectors->solve;
     const Rational *function = solve->function;
     if (solve->result)

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     Precision precision;
-    const Tape *tape;    // to build the links from, or NULL
+    const Tape *tape;    // to build the links from, or nullptr
     bool every_solution; // otherwise those that the Solve asks for
     // Called as each solve converges, in an order that depends on the memory available.
     void (*harvest)(Gpu *, const Hop *, const Solutions *, const void *context);

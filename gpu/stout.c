@@ -27,13 +27,13 @@ static Field stout_step(Gpu *gpu, const Tape *tape, Field links, const Field *de
                       .derivative = derivative ? *derivative : NO_FIELD,
                       .parameter = tape->smearing.stout_rho};
     sum_staples(gpu, tape, args.other, false, links, links);
-    LAUNCH_SITES(gpu, KERNEL(stout, tape->precision, .options = {derivative != NULL}), args);
+    LAUNCH_SITES(gpu, KERNEL(stout, tape->precision, .options = {derivative != nullptr}), args);
     fill_matrices_halo(gpu, tape, args.other, 1);
     return args.other;
 }
 
 static Field advance(Gpu *gpu, const Tape *tape, int from) {
-    return stout_step(gpu, tape, tape->levels[from], NULL);
+    return stout_step(gpu, tape, tape->levels[from], nullptr);
 }
 
 static void build(Gpu *gpu, const Tape *tape, QuarkLinks *links) {

@@ -28,7 +28,7 @@ bool on_any_rank(Gpu *gpu, bool fact) {
 void *read_bytes(Gpu *gpu, Address from, int64_t bytes) {
     copy_bytes(gpu, gpu->staging.address, from, bytes);
     stream_finish(&gpu->stream);
-    return gpu_failed(gpu) ? NULL : gpu->staging.mapped;
+    return gpu_failed(gpu) ? nullptr : gpu->staging.mapped;
 }
 
 Address sums_begin(Gpu *gpu, int count) {
@@ -58,7 +58,7 @@ static double value_of(int64_t limbs[SUM_LIMBS]) {
 }
 
 void sums_read(Gpu *gpu, int count, double *sums) {
-    int64_t(*limbs)[SUM_LIMBS] = read_bytes(gpu, gpu->sums, (int64_t)count * SUM_BYTES);
+    int64_t (*limbs)[SUM_LIMBS] = read_bytes(gpu, gpu->sums, (int64_t)count * SUM_BYTES);
     for (int i = 0; limbs && i < count; i++)
         carry(limbs[i]);
     add_over_ranks(gpu, (int64_t *)limbs, count * SUM_LIMBS);
@@ -80,7 +80,7 @@ Counters counters_take(Gpu *gpu) {
     int64_t *counts = read_bytes(gpu, gpu->globals.counters, bytes);
     add_over_ranks(gpu, counts, COUNTER_COUNT);
     if (!counts)
-        return (Counters){0};
+        return (Counters){};
     copy_bytes(gpu, gpu->globals.counters, 0, bytes);
     return (Counters){.clamped_kicks = counts[COUNTER_CLAMPED],
                       .filtered_links = counts[COUNTER_FILTERED],

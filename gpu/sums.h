@@ -29,5 +29,5 @@ bool on_any_rank(Gpu *gpu, bool fact);
 // For a step that all ranks take together. One with a fault cannot, and so ends them all.
 const Ranks *sound_ranks(Gpu *gpu);
 
-// Waits, and returns a copy in the staging buffer; NULL after a fault.
+// Waits, and returns a copy in the staging buffer; nullptr after a fault.
 void *read_bytes(Gpu *gpu, Address from, int64_t bytes);

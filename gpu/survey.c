@@ -34,8 +34,7 @@ static double flops(Gpu *gpu, Precision precision) {
     return 8.0 * PROBE_STEPS * kernel.width * rate_of(gpu, multiply_and_add, kernel);
 }
 
-static void copy_links(Gpu *gpu, Kernel kernel, int64_t times) {
-    (void)kernel;
+static void copy_links(Gpu *gpu, Kernel, int64_t times) {
     Field copy = take_field(gpu, GAUGE_BYTES);
     for (int64_t i = 0; i < times; i++)
         copy_field(gpu, copy, gpu->links, GAUGE_BYTES);
@@ -44,7 +43,7 @@ static void copy_links(Gpu *gpu, Kernel kernel, int64_t times) {
 
 static double bandwidth(Gpu *gpu) {
     double bytes = 2.0 * DIMENSIONS * GAUGE_BYTES * (double)lattice_volume(&gpu->backend.lattice);
-    return bytes * rate_of(gpu, copy_links, (Kernel){0});
+    return bytes * rate_of(gpu, copy_links, (Kernel){});
 }
 
 static void fill_field(Gpu *gpu, Kernel kernel, int64_t times) {
@@ -84,7 +83,7 @@ static void measure_functions(Gpu *gpu, GpuSurvey *survey) {
     LAUNCH(gpu, KERNEL(probe_functions, PRECISION_FULL), POINTS, args);
     stream_finish(&gpu->stream);
     mpfr_t x, y;
-    mpfr_inits2(128, x, y, (mpfr_ptr)NULL);
+    mpfr_inits2(128, x, y, (mpfr_ptr) nullptr);
     for (int i = 0; i < POINTS && !gpu_failed(gpu); i++) {
         FunctionValues found = ((const FunctionValues *)gpu->staging.mapped)[i];
         mpfr_set_flt(x, found.x, MPFR_RNDN);
@@ -101,7 +100,7 @@ static void measure_functions(Gpu *gpu, GpuSurvey *survey) {
         mpfr_cos(y, x, MPFR_RNDN);
         note_error(&survey->own.exp, y, found.series_exp, 0);
     }
-    mpfr_clears(x, y, (mpfr_ptr)NULL);
+    mpfr_clears(x, y, (mpfr_ptr) nullptr);
     mpfr_free_cache();
 }
 
@@ -129,7 +128,7 @@ static bool survey_route(const GpuInfo *info, GpuOptions options, bool in_use, G
 }
 
 bool gpu_survey(const GpuInfo *info, GpuOptions options, GpuSurvey *survey, Error *error) {
-    *survey = (GpuSurvey){0};
+    *survey = (GpuSurvey){};
     GpuRoute route;
     if (!gpu_route(info, options, &route, error))
         return false;

@@ -5,8 +5,8 @@
 // Every result is a function of the inputs' bits: not of timing, thread count or batching.
 //
 // The first fault (a lost device, exhausted memory) is kept in `error`. After it operations do
-// nothing, handles may be NULL and returned numbers mean nothing, so callers need to look at
-// `error` only before they act on a result. Freeing NULL is allowed.
+// nothing, handles may be nullptr and returned numbers mean nothing, so callers need to look at
+// `error` only before they act on a result. Freeing nullptr is allowed.
 #pragma once
 
 #include "physics/colour.h"
@@ -118,7 +118,7 @@ struct Backend {
     // Components 2k and 2k + 1 on the link in direction mu are draw 4 mu + k.
     void (*draw_momenta)(Backend *, Momenta *, Noise);
     void (*read_momenta)(Backend *, const Momenta *, int64_t first, int64_t count, Algebra *);
-    // p = keep p + add q; q may be NULL. Exact for factors of 0, 1 and -1.
+    // p = keep p + add q; q may be nullptr. Exact for factors of 0, 1 and -1.
     void (*combine_momenta)(Backend *, Momenta *p, double keep, double add, const Momenta *q);
     // p_mu += add * (covariant second difference of q_mu along mu), for the Zeuthen flow; q != p.
     void (*add_laplacian)(Backend *, Momenta *p, double add, const Momenta *q);

@@ -92,9 +92,9 @@ bool chain_first_plan(const ChainSettings *settings, const Results *saved, const
 Workload chain_workload(const ChainSettings *settings, const Results *saved,
                         const Lattice *lattice) {
     ChainState state;
-    Error reported_later = {0};
+    Error reported_later = {};
     if (!first_state(settings, saved, lattice, &state, &reported_later))
-        first_state(settings, NULL, lattice, &state, &reported_later);
+        first_state(settings, nullptr, lattice, &state, &reported_later);
     Workload workload = {.saved_links = 1};
     dynamics_workload(&settings->theory, &state.plan, lattice, &workload);
     if (state.last_step < settings->tune_until) {
@@ -129,7 +129,7 @@ Chain *chain_create(Backend *backend, const ChainSettings *settings, const Resul
         build_dynamics(chain, &chain->state.plan, error))
         return chain;
     chain_free(chain);
-    return NULL;
+    return nullptr;
 }
 
 void chain_free(Chain *chain) {
@@ -146,8 +146,8 @@ void chain_save(const Chain *chain, Results *state) {
     chain_state_save(&chain->state, state);
 }
 
-__attribute__((format(printf, 2, 3))) static void note(const Chain *chain, const char *format,
-                                                       ...) {
+[[gnu::format(printf, 2, 3)]]
+static void note(const Chain *chain, const char *format, ...) {
     char message[512];
     va_list arguments;
     va_start(arguments, format);
@@ -166,7 +166,7 @@ static void measure_forces(Chain *chain, const ChainState *state, int64_t trajec
     proposal->forces_measured = survey || !state->last_step || trajectory % FORCES_EVERY == 0;
     for (int t = 0; proposal->forces_measured && t < dynamics_term_count(chain->dynamics); t++)
         trial->forces[t] =
-            dynamics_force_size(chain->dynamics, t, survey && t ? &trial->rates[t] : NULL);
+            dynamics_force_size(chain->dynamics, t, survey && t ? &trial->rates[t] : nullptr);
     if (!survey)
         return;
     Noise noise = {chain->settings.key, (uint32_t)trajectory, PURPOSE_TUNING, 0};
@@ -384,7 +384,7 @@ bool chain_step(Chain *chain, int64_t trajectory, StepRecord *record, Error *err
     bool tuning = trajectory <= chain->settings.tune_until;
     if (tuning && state.last_tuned != state.last_step)
         tuner_restart(&state.tuner);
-    *record = (StepRecord){0};
+    *record = (StepRecord){};
     Proposal proposal;
     SavedLinks *saved = backend->save_links(backend);
     bool sound =

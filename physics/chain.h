@@ -56,12 +56,12 @@ bool chain_first_plan(const ChainSettings *settings, const Results *saved, const
 Workload chain_workload(const ChainSettings *settings, const Results *saved,
                         const Lattice *lattice);
 
-// `state` is NULL for a new chain, or what chain_save() gave. If `md` has changed since, it takes
-// effect, and the tuned choices that still fit are kept. To retune, raise `tune_until`. The theory
-// and `md` must have passed their checks. NULL on failure.
+// `state` is nullptr for a new chain, or what chain_save() gave. If `md` has changed since, it
+// takes effect, and the tuned choices that still fit are kept. To retune, raise `tune_until`. The
+// theory and `md` must have passed their checks. nullptr on failure.
 Chain *chain_create(Backend *backend, const ChainSettings *settings, const Results *state,
                     Error *error);
-void chain_free(Chain *chain); // NULL is allowed
+void chain_free(Chain *chain); // nullptr is allowed
 
 // One trajectory, numbered from 1 and below 2^32, with its accept/reject step. On failure the links
 // (unless the device has failed) and the state are as before, and the status is STATUS_STOPPED if

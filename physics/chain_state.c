@@ -18,16 +18,17 @@ typedef struct {
     size_t length; // the offset of the int that holds a list's length; 0 if it is always full
 } Field;
 
-#define NUMBER(type, name, kind, member)                                                           \
-    { name, kind, 0, offsetof(type, member), 0, 0 }
+#define NUMBER(type, name, kind, member) {name, kind, 0, offsetof(type, member), 0, 0}
 #define MD_NUMBER(kind, member) NUMBER(MdSettings, #member, kind, member)
 #define MD_LIST(name, kind, capacity, member, element, count)                                      \
-    {                                                                                              \
-        name, kind, capacity, offsetof(MdSettings, member), sizeof(element),                       \
-            offsetof(MdSettings, count)                                                            \
-    }
+    {name,                                                                                         \
+     kind,                                                                                         \
+     capacity,                                                                                     \
+     offsetof(MdSettings, member),                                                                 \
+     sizeof(element),                                                                              \
+     offsetof(MdSettings, count)}
 #define REALS(name, capacity, member, length)                                                      \
-    { name, REAL, capacity, offsetof(ChainState, member), sizeof(double), length }
+    {name, REAL, capacity, offsetof(ChainState, member), sizeof(double), length}
 
 static const Field MD_FIELDS[] = {
     MD_NUMBER(REAL, length),
@@ -165,7 +166,7 @@ static bool is_complete(const MdSettings *plan) {
 }
 
 bool chain_state_load(const Results *saved, const Theory *theory, ChainState *state, Error *error) {
-    *state = (ChainState){0};
+    *state = (ChainState){};
     const Result *version = results_find(saved, "version");
     if (!version || (version->values[0] != 1 && version->values[0] != STATE_VERSION))
         return error_set(error, STATUS_BAD_INPUT,
@@ -178,7 +179,7 @@ bool chain_state_load(const Results *saved, const Theory *theory, ChainState *st
                 !load_field(saved, GROUPS[g].name, field, (char *)state + GROUPS[g].offset, error))
                 return false;
         }
-    Error cause = {0};
+    Error cause = {};
     return (is_complete(&state->plan) && md_check(&state->plan, theory, &cause) &&
             state->tuner.sample_count >= 0) ||
            error_set(error, STATUS_BAD_INPUT, "the chain's saved plan is damaged. %s",

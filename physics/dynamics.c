@@ -73,7 +73,7 @@ Dynamics *dynamics_create(Backend *backend, const Theory *theory, const MdSettin
             d->pseudofermions[d->pseudofermion_count++].term = t;
         if (!term_rationals(term, plan, &backend->lattice, &d->rationals[t], error)) {
             dynamics_free(d);
-            return NULL;
+            return nullptr;
         }
     }
     return d;
@@ -81,10 +81,10 @@ Dynamics *dynamics_create(Backend *backend, const Theory *theory, const MdSettin
 
 void dynamics_release(Dynamics *d) {
     d->backend->free_momenta(d->backend, d->momenta);
-    d->momenta = NULL;
+    d->momenta = nullptr;
     for (int i = 0; i < d->pseudofermion_count; i++) {
         d->backend->free_quark(d->backend, d->pseudofermions[i].field);
-        d->pseudofermions[i].field = NULL;
+        d->pseudofermions[i].field = nullptr;
     }
 }
 
@@ -220,7 +220,7 @@ static double heat_bath(Dynamics *d, int first, int count, Noise noise) {
         add_solve(d, phi->term, &d->rationals[phi->term].heat_bath, sources[i])->result =
             phi->field;
     }
-    run_solves(d, NULL);
+    run_solves(d, nullptr);
     for (int i = 0; i < count; i++)
         backend->free_quark(backend, sources[i]);
     return norm;
@@ -229,7 +229,7 @@ static double heat_bath(Dynamics *d, int first, int count, Noise noise) {
 double dynamics_refresh(Dynamics *d, uint64_t key, uint32_t trajectory) {
     dynamics_release(d);
     lap(d);
-    d->log = (DynamicsLog){0};
+    d->log = (DynamicsLog){};
     Noise noise = {.key = key, .trajectory = trajectory, .purpose = PURPOSE_PSEUDOFERMION};
     double action = 0;
     for (int first = 0; first < d->pseudofermion_count; first += HEAT_BATH_BATCH)
@@ -247,7 +247,7 @@ static double quark_energy(Dynamics *d, int first_term, int last_term) {
         if (phi->term >= first_term && phi->term <= last_term)
             add_solve(d, phi->term, &d->rationals[phi->term].action, phi->field);
     }
-    return run_solves(d, NULL);
+    return run_solves(d, nullptr);
 }
 
 double dynamics_quark_energy(Dynamics *d) {
@@ -280,13 +280,13 @@ static void kick(Dynamics *d, Momenta *momenta, const Steps *steps) {
 }
 
 void dynamics_kick(Dynamics *d, Momenta *momenta, int term, double step) {
-    Steps steps = {0};
+    Steps steps = {};
     steps.of[term] = step;
     kick(d, momenta, &steps);
 }
 
 static void kick_levels(Dynamics *d, Momenta *momenta, const double by_level[MAX_LEVELS]) {
-    Steps steps = {0};
+    Steps steps = {};
     for (int t = 0; t < d->term_count; t++)
         steps.of[t] = by_level[d->levels[t]];
     kick(d, momenta, &steps);
@@ -296,9 +296,9 @@ static void kick_levels(Dynamics *d, Momenta *momenta, const double by_level[MAX
 // drift, which keeps both well inside the range and resolution of fixed-point momenta.
 static void kick_displaced(Dynamics *d, const Stage *stage, Momenta *scratch) {
     Backend *backend = d->backend;
-    double root = sqrt(stage->displaced.displacement), by_level[MAX_LEVELS] = {0};
+    double root = sqrt(stage->displaced.displacement), by_level[MAX_LEVELS] = {};
     by_level[stage->displaced.level] = root;
-    backend->combine_momenta(backend, scratch, 0, 0, NULL);
+    backend->combine_momenta(backend, scratch, 0, 0, nullptr);
     kick_levels(d, scratch, by_level);
     backend->drift(backend, scratch, root);
     by_level[stage->displaced.level] = stage->displaced.kick;
@@ -308,7 +308,7 @@ static void kick_displaced(Dynamics *d, const Stage *stage, Momenta *scratch) {
 
 void dynamics_integrate(Dynamics *d) {
     Backend *backend = d->backend;
-    Momenta *scratch = NULL;
+    Momenta *scratch = nullptr;
     // Where two outer steps meet, the last stage of one merges with the first of the next.
     int64_t period = d->stage_count - 1, last = period * d->plan.steps;
     for (int64_t i = 0; d->plan.length > 0 && i <= last && !dynamics_in_trouble(d); i++) {
@@ -329,7 +329,7 @@ void dynamics_integrate(Dynamics *d) {
 }
 
 void dynamics_reverse(Dynamics *d) {
-    d->backend->combine_momenta(d->backend, d->momenta, -1, 0, NULL);
+    d->backend->combine_momenta(d->backend, d->momenta, -1, 0, nullptr);
 }
 
 // A step like the integrator's own, so that the kicks which measure a force are not clamped.
@@ -365,7 +365,7 @@ static void scale_force_tolerances(Dynamics *d, double factor) {
 double dynamics_force_error(Dynamics *d) {
     const double tighter = 16; // a power of two, so that the tolerances come back exactly
     Momenta *difference = d->backend->new_momenta(d->backend);
-    Steps forward = {0}, backward = {0};
+    Steps forward = {}, backward = {};
     for (int t = 1; t < d->term_count; t++) {
         forward.of[t] = PROBE_STEP;
         backward.of[t] = -PROBE_STEP;
@@ -395,7 +395,7 @@ double dynamics_rounding_noise(Dynamics *d) {
     Momenta *difference = d->backend->new_momenta(d->backend);
     int planned = d->plan.force_precision;
     for (int sign = 1; sign >= -1; sign -= 2) {
-        Steps steps = {0};
+        Steps steps = {};
         for (int t = 1; t < d->term_count; t++)
             steps.of[t] = sign * combined_step(d, d->levels[t]);
         d->plan.force_precision = sign > 0 ? FORCE_MIXED : FORCE_COARSE;

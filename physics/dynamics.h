@@ -23,10 +23,10 @@ typedef struct {
     TermWork terms[MAX_TERMS + 1];
 } DynamicsLog;
 
-// Computes the rational functions; holds no fields yet. NULL on failure.
+// Computes the rational functions; holds no fields yet. nullptr on failure.
 Dynamics *dynamics_create(Backend *backend, const Theory *theory, const MdSettings *plan,
                           Error *error);
-void dynamics_free(Dynamics *dynamics); // NULL is allowed
+void dynamics_free(Dynamics *dynamics); // nullptr is allowed
 
 // Raises `workload`, which may start zeroed, to what that plan needs, and names the theory in it.
 void dynamics_workload(const Theory *theory, const MdSettings *plan, const Lattice *lattice,

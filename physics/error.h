@@ -1,7 +1,6 @@
-// How failures travel: a function that can fail returns false or NULL and fills in an Error.
+// How failures travel: a function that can fail returns false or nullptr and fills in an Error.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 // The program's exit statuses.
@@ -20,17 +19,18 @@ typedef struct {
 } Error;
 
 // Records a failure unless `error` already holds one, since the first is the cause. Returns false.
-bool error_set(Error *error, Status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+bool error_set(Error *error, Status status, const char *format, ...);
 
 // Records what `cause` holds in the same way. Returns true if that is no failure.
 bool error_forward(Error *error, const Error *cause);
 
 // Zeroed host memory, for free(). Ends the program with a message if there is none, so use it only
 // where the size is modest and does not come from an unchecked file.
-void *allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+[[gnu::malloc, gnu::returns_nonnull]]
+void *allocate(size_t count, size_t size);
 
-// Moves the first `used` bytes of `memory`, which may be NULL, to a new block from allocate().
+// Moves the first `used` bytes of `memory`, which may be nullptr, to a new block from allocate().
 void *enlarge(void *memory, size_t used, size_t size);
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))

@@ -170,7 +170,7 @@ static void unfold_spectrum(Model *model) {
             kernel[k][j] = 1 / (1 + x / pow(model->masses[k], 2)) / model->survey.low_modes[k];
     }
     for (int sweep = 0; sweep < 200; sweep++) {
-        double fitted[MAX_PROBES] = {0}, total = 0;
+        double fitted[MAX_PROBES] = {}, total = 0;
         for (int k = 0; k < model->mass_count; k++)
             for (int j = 0; j < SPECTRUM_BINS; j++)
                 fitted[k] += kernel[k][j] * model->shares[j];
@@ -212,7 +212,7 @@ static Response response_of(const Model *model, const Term *term) {
         log_slopes[i] = -function.power * (1 / (x[i] + function.low) - 1 / (x[i] + function.high));
         mean += term->pseudofermions * w[i] * x[i] * log_slopes[i];
     }
-    Response response = {0};
+    Response response = {};
     for (int i = 0; i < SPECTRUM_BINS; i++)
         for (int j = 0; j < SPECTRUM_BINS; j++) {
             double slope = i == j ? f[i] * log_slopes[i] : fabs((f[i] - f[j]) / (x[i] - x[j]));
@@ -242,7 +242,7 @@ void forecast_calibrate(const Model *model, const MdSettings *plan, const double
                         const double *rates, Survey *survey) {
     Term terms[MAX_TERMS];
     int count = terms_of(model->theory, plan, terms);
-    double strengths[MAX_PROBES] = {0}, speeds[MAX_PROBES] = {0}, weights[MAX_PROBES] = {0};
+    double strengths[MAX_PROBES] = {}, speeds[MAX_PROBES] = {}, weights[MAX_PROBES] = {};
     for (int t = 0; t < count; t++) {
         Response response = response_of(model, &terms[t]);
         double force = 0, rate = 0;

@@ -2,16 +2,16 @@
 
 #include <math.h>
 
-const char *const INTEGRATOR_NAMES[] = {"leapfrog", "omelyan", "omf4", "force_gradient", NULL};
+const char *const INTEGRATOR_NAMES[] = {"leapfrog", "omelyan", "omf4", "force_gradient", nullptr};
 
 // The minimum-norm schemes of Omelyan, Mryglod and Folk, with two and with five forces a step.
-#define OMF2_KICK 0.1931833275037836
-#define OMF4_KICK1 0.08398315262876693
-#define OMF4_KICK2 0.6822365335719091
-#define OMF4_KICK3 (0.5 - OMF4_KICK1 - OMF4_KICK2)
-#define OMF4_DRIFT1 0.2539785108410595
-#define OMF4_DRIFT2 (-0.03230286765269967)
-#define OMF4_DRIFT3 (1 - 2 * (OMF4_DRIFT1 + OMF4_DRIFT2))
+constexpr double OMF2_KICK = 0.1931833275037836;
+constexpr double OMF4_KICK1 = 0.08398315262876693;
+constexpr double OMF4_KICK2 = 0.6822365335719091;
+constexpr double OMF4_KICK3 = 0.5 - OMF4_KICK1 - OMF4_KICK2;
+constexpr double OMF4_DRIFT1 = 0.2539785108410595;
+constexpr double OMF4_DRIFT2 = -0.03230286765269967;
+constexpr double OMF4_DRIFT3 = 1 - 2 * (OMF4_DRIFT1 + OMF4_DRIFT2);
 
 const Scheme SCHEMES[] = {
     [INTEGRATOR_LEAPFROG] = {.order = 2, .drifts = 1, .kick = {0.5, 0.5}, .drift = {1}},

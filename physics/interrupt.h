@@ -5,8 +5,6 @@
 // STATUS_STOPPED. Nothing computed after the request may be kept or retried.
 #pragma once
 
-#include <stdbool.h>
-
 // Safe in a signal handler and from any thread.
 void interrupt_set(bool requested);
 bool interrupted(void);

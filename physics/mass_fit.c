@@ -21,14 +21,13 @@ static Samples fold(const Samples *correlator, int from, int count) {
     return folded;
 }
 
-static double mass_from_neighbours(const double *c, const void *context) {
-    (void)context;
+static double mass_from_neighbours(const double *c, const void *) {
     return acosh((c[0] + c[2]) / (2 * c[1]));
 }
 
 Samples effective_mass(const Samples *correlator, int t) {
     Samples neighbours = fold(correlator, t - 1, 3);
-    Samples mass = samples_derive(&neighbours, mass_from_neighbours, NULL);
+    Samples mass = samples_derive(&neighbours, mass_from_neighbours, nullptr);
     samples_free(&neighbours);
     return mass;
 }
@@ -101,7 +100,7 @@ static Samples fit_from(Fit *fit, int from) {
     gsl_vector_view start = gsl_vector_view_array(guess, 2);
     gsl_multifit_nlinear_init(&start.vector, &problem, solver);
     int reason = 0;
-    gsl_multifit_nlinear_driver(200, 1e-12, 1e-12, 0, NULL, NULL, &reason, solver);
+    gsl_multifit_nlinear_driver(200, 1e-12, 1e-12, 0, nullptr, nullptr, &reason, solver);
     // Without a reason the steps never settled; "no progress" means that the guess was the minimum.
     Samples mass = reason ? project_mass(fit, solver) : samples_create(fit->folded.replicas, 0, 1);
     gsl_multifit_nlinear_free(solver);

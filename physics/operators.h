@@ -1,8 +1,6 @@
 // The lattice operators that a back end evaluates, as plain numbers.
 #pragma once
 
-#include <stdbool.h>
-
 // S = V [6 plaquette (1 - P) + 12 rectangle (1 - R) + 16 parallelogram (1 - C)], where P, R and C
 // are the mean loops (Re tr / 3). The coefficients include beta.
 typedef struct {

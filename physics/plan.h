@@ -18,7 +18,7 @@ typedef enum {
     INTEGRATOR_COUNT,
 } Integrator;
 
-// As in run files, with NULL at the end.
+// As in run files, with nullptr at the end.
 extern const char *const INTEGRATOR_NAMES[INTEGRATOR_COUNT + 1];
 
 // The values of md.force_precision. Coarse is mixed with a coarse Dirac operator.

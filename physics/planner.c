@@ -18,7 +18,7 @@ enum { MOST_HASENBUSCH = 4, MOST_INNER_STEPS = 16, MOST_ROUNDS = 30 };
 static double decimal(int digits, int exponent) {
     char text[32];
     snprintf(text, sizeof text, "%de%d", digits, exponent);
-    return strtod(text, NULL);
+    return strtod(text, nullptr);
 }
 
 double round_number(double value) {
@@ -128,7 +128,7 @@ static double search_cost(const Search *search, const MdSettings *plan) {
 }
 
 static void consider(Search *search, const MdSettings *plan) {
-    Error ignored = {0};
+    Error ignored = {};
     if (!md_check(plan, search->theory, &ignored))
         return;
     double cost = search_cost(search, plan);

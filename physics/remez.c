@@ -69,7 +69,7 @@ static void clear_all(mpfr_t *numbers, int count) {
 // Zolotarev's nodes, which are evenly spaced in an elliptic integral over t.
 static void place_nodes(Interpolant *r) {
     enum { SLICES = 512 };
-    double integral[SLICES + 1] = {0};
+    double integral[SLICES + 1] = {};
     for (int i = 0; i < SLICES; i++) {
         double angle = M_PI * (i + 0.5) / SLICES, t = -r->span * (1 + cos(angle)) / 2;
         integral[i + 1] = integral[i] + sin(angle) / sqrt(expm1(t) * expm1(-r->span - t));
@@ -163,7 +163,7 @@ static double level_peaks(Interpolant *r) {
     place_nodes(r);
     for (int sweep = 1;; sweep++) {
         interpolate(r);
-        double places[MAX_NODES + 1] = {0}, peaks[MAX_NODES + 1] = {0};
+        double places[MAX_NODES + 1] = {}, peaks[MAX_NODES + 1] = {};
         double highest = 0, lowest = INFINITY;
         for (int j = 0; j <= r->count; j++) {
             peaks[j] = find_peak(r, j, &places[j]);

@@ -28,12 +28,12 @@ const Result *results_find(const Results *results, const char *name) {
     for (int i = 0; i < results->count; i++)
         if (strcmp(results->items[i].name, name) == 0)
             return &results->items[i];
-    return NULL;
+    return nullptr;
 }
 
 void results_free(Results *results) {
     for (int i = 0; i < results->count; i++)
         free(results->items[i].values);
     free(results->items);
-    *results = (Results){0};
+    *results = (Results){};
 }

@@ -17,10 +17,10 @@ typedef struct {
 
 // Appends zeroes of shape [rows][columns] and returns them; an extent of 0 is left out of the
 // shape. They stay where they are until results_free().
-double *results_add(Results *results, int rows, int columns, const char *name_format, ...)
-    __attribute__((format(printf, 4, 5)));
+[[gnu::format(printf, 4, 5)]]
+double *results_add(Results *results, int rows, int columns, const char *name_format, ...);
 
-// NULL if there is none of that name.
+// nullptr if there is none of that name.
 const Result *results_find(const Results *results, const char *name);
 
 // Leaves an empty list.

@@ -39,7 +39,7 @@ void samples_free(Samples *samples) {
     free(samples->first);
     free(samples->trajectory);
     free(samples->values);
-    *samples = (Samples){0};
+    *samples = (Samples){};
 }
 
 double samples_mean(const Samples *samples, int column) {
@@ -249,8 +249,7 @@ Samples samples_variance(const Samples *x, const Samples *squares) {
     return variance;
 }
 
-static double binder_from_moments(const double *m, const void *context) {
-    (void)context;
+static double binder_from_moments(const double *m, const void *) {
     double square = m[0] * m[0], second = m[1] - square;
     return (m[3] - 4 * m[2] * m[0] + 6 * m[1] * square - 3 * square * square) / (second * second);
 }
@@ -264,7 +263,7 @@ Samples samples_binder(const Samples *x) {
         for (int k = 0; k < MOMENTS; k++)
             powers.values[i * MOMENTS + k] = power *= x->values[i] - mean;
     }
-    Samples binder = samples_derive(&powers, binder_from_moments, NULL);
+    Samples binder = samples_derive(&powers, binder_from_moments, nullptr);
     samples_free(&powers);
     return binder;
 }

@@ -1,7 +1,6 @@
 // Errors of autocorrelated samples by the Gamma method (U. Wolff, hep-lat/0306017).
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 // Rows of numbers from one Markov chain, or from several independent replicas one after another.
@@ -52,7 +51,7 @@ typedef double DerivedFunction(const double *means, const void *context);
 Samples samples_derive(const Samples *samples, DerivedFunction *function, const void *context);
 
 // <x^2> - <x>^2 of one column, without the bias that the error of <x> causes. `squares` may be
-// NULL, or estimates x^2 on the same rows, where x itself is noisy.
+// nullptr, or estimates x^2 on the same rows, where x itself is noisy.
 Samples samples_variance(const Samples *x, const Samples *squares);
 
 // The Binder cumulant <(x - <x>)^4> / <(x - <x>)^2>^2 of one column: 3 for a Gaussian.

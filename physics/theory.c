@@ -32,7 +32,7 @@ static bool check_gauge(const Theory *theory, Error *error) {
 
 static bool check_flavour(const Theory *theory, int index, Error *error) {
     const Flavour *flavour = &theory->flavours[index];
-    const char *problem = NULL;
+    const char *problem = nullptr;
     double epsilon = theory_dirac(theory, index).naik_epsilon;
     if (!flavour->name[0])
         problem = "needs a name";

@@ -57,7 +57,7 @@ static Scales variance_of(const Model *model, const MdSettings *plan) {
 // trajectories meet next to no spike, and the others all the more. Adds to the log-likelihood.
 static Scales attribute(double square, Scales variance, double *likelihood) {
     static const double chances[] = {0.65, 0.3, 0.05}, shares[] = {0.02, 1.29, 12};
-    Scales sum = {0};
+    Scales sum = {};
     double total = 0, widest = variance.smooth + shares[2] * variance.spikes;
     for (int k = 0; k < COUNT_OF(chances); k++) {
         double both = variance.smooth + shares[k] * variance.spikes, f = variance.smooth / both;

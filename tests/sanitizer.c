@@ -4,8 +4,7 @@
 #include <dlfcn.h>
 
 // What an unloaded Vulkan driver keeps in its globals would look lost.
-int dlclose(void *handle) {
-    (void)handle;
+int dlclose(void *) {
     return 0;
 }
 

@@ -12,7 +12,7 @@ bool check_passed(const Check *check) {
 }
 
 void twins_check(Twins *twins, double difference, double limit, const char *name_format, ...) {
-    if (!twins_alive(twins, &(Error){0}))
+    if (!twins_alive(twins, &(Error){}))
         return;
     size_t used = twins->count * sizeof(Check);
     twins->checks = enlarge(twins->checks, used, used + sizeof(Check));
@@ -37,7 +37,7 @@ const Check *twins_failure(const Twins *twins) {
     for (int i = 0; i < twins->count; i++)
         if (!check_passed(&twins->checks[i]))
             return &twins->checks[i];
-    return NULL;
+    return nullptr;
 }
 
 // Links and momenta cross to the host one time slice at a time.
@@ -100,7 +100,7 @@ static double sliced_difference(const Twins *twins, Momenta *const *p) {
     int64_t sites = slice_sites(twins);
     int64_t reals = DIMENSIONS * sites * (p ? GENERATORS : 2 * COLOURS * COLOURS);
     double *values[SIDES] = {allocate(reals, sizeof(double)), allocate(reals, sizeof(double))};
-    Extremes extremes = {0};
+    Extremes extremes = {};
     for (int t = 0; t < twins->device->lattice.extent[TIME]; t++) {
         for (int side = 0; side < SIDES; side++) {
             Backend *backend = twin(twins, side);
@@ -117,7 +117,7 @@ static double sliced_difference(const Twins *twins, Momenta *const *p) {
 }
 
 double links_difference(const Twins *twins) {
-    return sliced_difference(twins, NULL);
+    return sliced_difference(twins, nullptr);
 }
 
 double momenta_difference(const Twins *twins, Momenta *const p[SIDES]) {

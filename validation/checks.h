@@ -28,21 +28,21 @@ static inline Backend *twin(const Twins *twins, int side) {
 
 // What a difference may be, relative to the field's largest entry, after one operation in double
 // precision or at PRECISION_FORCE, and after a force or a solve at that precision.
-#define LIMIT_ROUNDING 1e-12
-#define LIMIT_MIXED_KERNEL 1e-5
-#define LIMIT_MIXED_SOLVE 1e-4
+constexpr double LIMIT_ROUNDING = 1e-12;
+constexpr double LIMIT_MIXED_KERNEL = 1e-5;
+constexpr double LIMIT_MIXED_SOLVE = 1e-4;
 // The last two with a coarse Dirac operator, whose links are rounded 100 times as much.
-#define LIMIT_COARSE_KERNEL 1e-3
-#define LIMIT_COARSE_SOLVE 1e-2
+constexpr double LIMIT_COARSE_KERNEL = 1e-3;
+constexpr double LIMIT_COARSE_SOLVE = 1e-2;
 // A double-precision solve to TIGHT_TOLERANCE, which may stop an iteration apart on the two sides.
-#define TIGHT_TOLERANCE 1e-11
-#define LIMIT_TIGHT_SOLVE 1e-9
+constexpr double TIGHT_TOLERANCE = 1e-11;
+constexpr double LIMIT_TIGHT_SOLVE = 1e-9;
 
 extern const char *const PRECISION_WORDS[2]; // by Precision, as in run files
 
 // Appends a check, unless a back end has a fault, after which numbers mean nothing.
-void twins_check(Twins *twins, double difference, double limit, const char *name_format, ...)
-    __attribute__((format(printf, 4, 5)));
+[[gnu::format(printf, 4, 5)]]
+void twins_check(Twins *twins, double difference, double limit, const char *name_format, ...);
 
 // Takes both sides' counters, and checks that they hold no invalid value.
 void twins_check_counters(Twins *twins, const char *stage);
@@ -50,7 +50,7 @@ void twins_check_counters(Twins *twins, const char *stage);
 // False, with the error set, if a back end has a fault.
 bool twins_alive(const Twins *twins, Error *error);
 
-// The first check that failed, or NULL.
+// The first check that failed, or nullptr.
 const Check *twins_failure(const Twins *twins);
 
 // Roughens the reference's links, and gives them to both sides as the device rounds them.

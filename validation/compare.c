@@ -18,7 +18,7 @@ static MeasureSettings brief_measurements(const Theory *theory) {
 
 bool compare_measurements(Twins *twins, const Theory *theory, Error *error) {
     MeasureSettings settings = brief_measurements(theory);
-    Results results[SIDES] = {0};
+    Results results[SIDES] = {};
     bool done = true;
     for (int side = 0; side < SIDES && done; side++)
         done = measure(twin(twins, side), theory, &settings, twins->key, 1, &results[side], error);
@@ -51,7 +51,7 @@ bool compare_all(Twins *twins, const Theory *theory, const MdSettings *plan, int
 }
 
 Workload compare_workload(const Theory *theory, const MdSettings *plan, const Lattice *lattice) {
-    Workload workload = {0};
+    Workload workload = {};
     dynamics_workload(theory, plan, lattice, &workload);
     // The device holds two sets of the dynamics' fields, one with forces at full precision.
     workload.force_precision = PRECISION_FULL;

@@ -28,6 +28,6 @@ bool compare_all(Twins *twins, const Theory *theory, const MdSettings *plan, int
 Workload compare_workload(const Theory *theory, const MdSettings *plan, const Lattice *lattice);
 
 // A roughness that gives a plaquette near 0.5, like the fields that runs are made of.
-#define USUAL_ROUGHNESS 0.35
+constexpr double USUAL_ROUGHNESS = 0.35;
 
 enum { COMPARED_POLES = 6, COMPARED_BATCH = 7 };

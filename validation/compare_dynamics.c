@@ -77,7 +77,7 @@ static void compare_energies(Comparison *c) {
 }
 
 static void kick_from_rest(const Side *side, Momenta *p, int term, double step) {
-    side->backend->combine_momenta(side->backend, p, 0, 0, NULL);
+    side->backend->combine_momenta(side->backend, p, 0, 0, nullptr);
     dynamics_kick(side->dynamics, p, term, step);
 }
 
@@ -92,8 +92,8 @@ static void compare_forces(Comparison *c) {
         Backend *reference = twins->reference;
         kick_from_rest(&c->reference, p[REFERENCE], term, 1);
         double step = 0.25 / fmax(1e-12, reference->largest_momentum(reference, p[REFERENCE]));
-        reference->combine_momenta(reference, p[REFERENCE], step, 0, NULL);
-        for (const Side *side = &c->tight; side; side = side == &c->tight ? &c->planned : NULL) {
+        reference->combine_momenta(reference, p[REFERENCE], step, 0, nullptr);
+        for (const Side *side = &c->tight; side; side = side == &c->tight ? &c->planned : nullptr) {
             kick_from_rest(side, p[DEVICE], term, step);
             twins_check(twins, momenta_difference(twins, p), force_limit(c, side),
                         "force: quark term %d, %s", term, side_word(c, side));

@@ -53,10 +53,10 @@ static void compare_drift(Twins *twins, Momenta *const p[SIDES], double step) {
 
 static void compare_gauge_force(Twins *twins, Momenta *const p[SIDES], GaugeAction action) {
     Backend *device = twins->device, *reference = twins->reference;
-    reference->combine_momenta(reference, p[REFERENCE], 0, 0, NULL);
+    reference->combine_momenta(reference, p[REFERENCE], 0, 0, nullptr);
     reference->kick_gauge(reference, p[REFERENCE], action, 0.25, PRECISION_FULL);
     for (Precision precision = PRECISION_FORCE; precision <= PRECISION_FULL; precision++) {
-        device->combine_momenta(device, p[DEVICE], 0, 0, NULL);
+        device->combine_momenta(device, p[DEVICE], 0, 0, nullptr);
         device->kick_gauge(device, p[DEVICE], action, 0.25, precision);
         twins_check(twins, momenta_difference(twins, p),
                     precision == PRECISION_FULL ? LIMIT_ROUNDING : LIMIT_MIXED_KERNEL,

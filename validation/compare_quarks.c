@@ -69,7 +69,7 @@ static void compare_hops(const Quarks *q) {
 static Solve run_solve(Quarks *q, int side, Precision precision, bool separately) {
     Solve solve = solve_on(q, side, precision);
     solve.result = q->result[side];
-    solve.solutions = separately ? q->solutions[side] : NULL;
+    solve.solutions = separately ? q->solutions[side] : nullptr;
     twin(q->twins, side)->solve(twin(q->twins, side), &solve, 1, precision);
     return solve;
 }
@@ -122,7 +122,7 @@ static void kick(const Quarks *q, int side, Momenta *p, Precision precision) {
     Backend *backend = twin(q->twins, side);
     Solve solve = solve_on(q, side, precision);
     solve.step = 0.25;
-    backend->combine_momenta(backend, p, 0, 0, NULL);
+    backend->combine_momenta(backend, p, 0, 0, nullptr);
     backend->kick_quarks(backend, p, &solve, 1, precision);
 }
 

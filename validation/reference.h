@@ -3,7 +3,7 @@
 
 #include "physics/backend.h"
 
-// NULL on failure.
+// nullptr on failure.
 Backend *reference_backend_create(const Lattice *lattice, Error *error);
 
 // The host memory in which that work runs.

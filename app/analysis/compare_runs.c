@@ -36,9 +36,9 @@ static Pull pull_between(const Estimate *a, const Estimate *b, double false_alar
     return pull;
 }
 
-// Of the element that comes closest to its limit. `first` is NULL if none has enough samples.
+// Of the element that comes closest to its limit. `first` is nullptr if none has enough samples.
 static Pull worst_pull(const Quantity *a, const Quantity *b, double false_alarm) {
-    Pull worst = {0};
+    Pull worst = {};
     for (int c = 0; c < a->width; c++) {
         if (a->estimates[c].samples < MINIMUM_SAMPLES || b->estimates[c].samples < MINIMUM_SAMPLES)
             continue;
@@ -57,22 +57,22 @@ static bool same_flow_times(const Ensemble *a, const Ensemble *b) {
     return same;
 }
 
-// The second run's quantity that must agree with this one of the first; NULL if there is none.
+// The second run's quantity that must agree with this one of the first; nullptr if there is none.
 static const Quantity *counterpart(const Run runs[2], const Quantity *a) {
     const Quantity *b = quantities_find(&runs[1].quantities, a->name);
     const Ensemble *first = &runs[0].ensemble, *second = &runs[1].ensemble;
     if (!b || a->role != ROLE_PHYSICS || a->width != b->width ||
         a->shape.extent[0] != b->shape.extent[0] || !measured_alike(first, second, a->name))
-        return NULL;
+        return nullptr;
     // Two sound runs may rest in different centre sectors, unless quarks prefer the real one.
     bool quarks = json_is_object(json_object_get(first->replicas->settings, "quarks"));
     if (strcmp(a->name, "polyakov_im") == 0 || (strcmp(a->name, "polyakov_re") == 0 && !quarks))
-        return NULL;
+        return nullptr;
     // Noise vectors widen the condensate's distribution, and a fit's range decides its bias.
     if (starts_with(a->name, "condensate_binder/") || a->fit_from != b->fit_from)
-        return NULL;
+        return nullptr;
     bool flowed = starts_with(a->name, "flow/") || starts_with(a->name, "charge");
-    return flowed && !same_flow_times(first, second) ? NULL : b;
+    return flowed && !same_flow_times(first, second) ? nullptr : b;
 }
 
 static void print_row(const char *name, const Pull *pull, bool passed) {
@@ -95,14 +95,14 @@ static bool compare_quantities(const Run runs[2], bool json, Error *error) {
     const Quantities *list = &runs[0].quantities;
     int candidates = 0, failures = 0;
     for (int i = 0; i < list->count; i++)
-        candidates += counterpart(runs, &list->items[i]) != NULL;
+        candidates += counterpart(runs, &list->items[i]) != nullptr;
     if (!json)
         printf("%-36s %-18s %-18s %7s %6s\n", "Observable", "First", "Second", "Pull", "Limit");
 
     json_t *checks = json_array();
     for (int i = 0; i < list->count; i++) {
         const Quantity *a = &list->items[i], *b = counterpart(runs, a);
-        Pull pull = b ? worst_pull(a, b, FALSE_ALARM / candidates) : (Pull){0};
+        Pull pull = b ? worst_pull(a, b, FALSE_ALARM / candidates) : (Pull){};
         if (!pull.first)
             continue;
         char name[sizeof a->name + 16];
@@ -140,7 +140,7 @@ static bool read_run(const char *folder, Run *run, Error *error) {
 }
 
 bool compare_runs(const char *first_folder, const char *second_folder, bool json, Error *error) {
-    Run runs[2] = {0};
+    Run runs[2] = {};
     bool passed =
         read_run(first_folder, &runs[0], error) && read_run(second_folder, &runs[1], error);
     if (passed) {

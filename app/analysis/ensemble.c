@@ -8,8 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static double first_value(const double *row, int64_t width) {
-    (void)width;
+static double first_value(const double *row, int64_t) {
     return row[0];
 }
 
@@ -21,8 +20,7 @@ static double modulus(const double *row, int64_t width) {
     return hypot(row[0], row[width - 1]);
 }
 
-static double exp_minus(const double *row, int64_t width) {
-    (void)width;
+static double exp_minus(const double *row, int64_t) {
     return exp(-row[0]);
 }
 
@@ -66,7 +64,7 @@ static const Series *setup_column(const Replica *replica, const char *name) {
     for (int i = 0; i < COUNT_OF(setups); i++)
         if (starts_with(name, setups[i].prefix))
             return observables_column(replica->observables, setups[i].column);
-    return NULL;
+    return nullptr;
 }
 
 // The latest in the first replica that has one; NaN if none has.
@@ -92,7 +90,7 @@ const char *physics_difference(const Replica *a, const Replica *b) {
         if (first != second && !json_equal(first, second))
             return sections[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool check_replicas(const Replica *a, const Replica *b, Error *error) {
@@ -115,7 +113,7 @@ const Primary *ensemble_find(const Ensemble *ensemble, const char *name) {
     for (int i = 0; i < ensemble->primary_count; i++)
         if (strcmp(ensemble->primaries[i].name, name) == 0)
             return &ensemble->primaries[i];
-    return NULL;
+    return nullptr;
 }
 
 // Unless there is one of that name already.
@@ -193,9 +191,9 @@ bool ensemble_read(const char *const *folders, int count, int64_t cut, Ensemble 
         ensemble->replicas[ensemble->replica_count++] = (Replica){
             .folder = folders[r],
             .observables = observables,
-            .settings = json_loads(observables->label.settings, 0, NULL),
+            .settings = json_loads(observables->label.settings, 0, nullptr),
             .cut = cut == CUT_AS_RECORDED ? observables->label.thermalisation : cut,
-            .tuning = cut == CUT_AS_RECORDED ? observables_column(observables, "tuning") : NULL};
+            .tuning = cut == CUT_AS_RECORDED ? observables_column(observables, "tuning") : nullptr};
         for (int earlier = 0; earlier < r; earlier++)
             if (!check_replicas(&ensemble->replicas[earlier], &ensemble->replicas[r], error))
                 return false;
@@ -219,7 +217,7 @@ void ensemble_preview(Ensemble *ensemble) {
     for (int r = 0; r < ensemble->replica_count; r++) {
         Replica *replica = &ensemble->replicas[r];
         replica->cut = replica->observables->start + replica->observables->rows / 2;
-        replica->tuning = NULL;
+        replica->tuning = nullptr;
     }
 }
 
@@ -232,20 +230,21 @@ void ensemble_free(Ensemble *ensemble) {
     free(ensemble->primaries);
 }
 
-// The replica's series for the quantity; NULL if it has none that may be joined with the others'.
+// The replica's series for the quantity; nullptr if it has none that may be joined with the
+// others'.
 static const Series *source_series(const Ensemble *ensemble, int r, const Primary *primary) {
     const Replica *replica = &ensemble->replicas[r];
     if (primary->from_history)
         return observables_column(replica->observables, primary->source);
     const Series *series = observables_measurement(replica->observables, primary->source);
     if (!series)
-        return NULL;
+        return nullptr;
     const Replica *model = ensemble->replicas;
     while (!observables_measurement(model->observables, primary->source))
         model++;
     const Series *first = observables_measurement(model->observables, primary->source);
     bool alike = first->width == series->width && first->shape.extent[0] == series->shape.extent[0];
-    return alike ? series : NULL;
+    return alike ? series : nullptr;
 }
 
 static bool at_flow_times(const Ensemble *ensemble, const Series *times, int64_t row) {

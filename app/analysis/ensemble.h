@@ -9,9 +9,9 @@
 typedef struct {
     const char *folder;
     Observables *observables;
-    json_t *settings;     // NULL if the file does not say
+    json_t *settings;     // nullptr if the file does not say
     int64_t cut;          // the last trajectory that is left out as thermalisation
-    const Series *tuning; // marks the trajectories of a retune, to leave out; may be NULL
+    const Series *tuning; // marks the trajectories of a retune, to leave out; may be nullptr
 } Replica;
 
 // Whether the trajectory enters the averages.
@@ -31,7 +31,7 @@ typedef struct {
     int width;
     const char *source; // the column of the history or the measurement that it is taken from
     bool from_history;
-    double (*reduce)(const double *row, int64_t width); // NULL for the source as it is
+    double (*reduce)(const double *row, int64_t width); // nullptr for the source as it is
 } Primary;
 
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
     Primary *primaries;
     int primary_count;
     double volume, spatial_volume; // NaN if the files do not say
-    const double *flow_times;      // of the arrays "flow/..."; NULL without any
+    const double *flow_times;      // of the arrays "flow/..."; nullptr without any
     int flow_time_count;
     bool provisional; // see ensemble_preview()
 } Ensemble;
@@ -58,7 +58,7 @@ void ensemble_free(Ensemble *ensemble);
 // and marks the ensemble as provisional.
 void ensemble_preview(Ensemble *ensemble);
 
-// NULL if there is none of that name.
+// nullptr if there is none of that name.
 const Primary *ensemble_find(const Ensemble *ensemble, const char *name);
 
 typedef enum { AFTER_CUT, WITH_THERMALISATION } Span;
@@ -67,7 +67,7 @@ typedef enum { AFTER_CUT, WITH_THERMALISATION } Span;
 // of the first replica: with another shape, at other flow times, or by other settings.
 Samples ensemble_samples(const Ensemble *ensemble, const Primary *primary, Span span);
 
-// The first of "lattice", "gauge" and "quarks" in which two runs differ; NULL if there is none.
+// The first of "lattice", "gauge" and "quarks" in which two runs differ; nullptr if there is none.
 const char *physics_difference(const Replica *a, const Replica *b);
 
 // Whether the quantity of this name comes from the same flow action or kind of source in both.

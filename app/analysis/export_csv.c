@@ -6,7 +6,7 @@
 #include <string.h>
 
 static void put_name(gzFile out, const char *name) {
-    bool quoted = strpbrk(name, ",\"\r\n") != NULL;
+    bool quoted = strpbrk(name, ",\"\r\n") != nullptr;
     if (quoted)
         gzputc(out, '"');
     for (; *name; name++) {

@@ -15,8 +15,8 @@ static const double PULL_LIMIT = 4, DRIFT_LIMIT = 3.3;
 static const double MINIMUM_LENGTH = 50;
 enum { MINIMUM_SAMPLES = 16 };
 
-__attribute__((format(printf, 4, 5))) static void verdict(json_t *checks, const char *name,
-                                                          bool passed, const char *format, ...) {
+[[gnu::format(printf, 4, 5)]]
+static void verdict(json_t *checks, const char *name, bool passed, const char *format, ...) {
     char message[1024];
     va_list arguments;
     va_start(arguments, format);
@@ -166,7 +166,7 @@ static void find_outlier(const Ensemble *ensemble, const Samples *samples, const
 
 static void check_equilibrium(json_t *checks, const Ensemble *ensemble,
                               const Quantities *quantities) {
-    Worst drift = {0}, outlier = {0};
+    Worst drift = {}, outlier = {};
     for (int i = 0; i < quantities->count; i++) {
         const char *name = quantities->items[i].name;
         if (!is_watched(&quantities->items[i]))

@@ -22,10 +22,10 @@ static Quantity *add_quantity(Quantities *list, const char *stem, const char *su
     return quantity;
 }
 
-// Takes over the samples, and scales them by `factor`. NULL if there are none.
+// Takes over the samples, and scales them by `factor`. nullptr if there are none.
 static Quantity *add_derived(Quantities *list, const char *stem, const char *suffix, double factor,
                              Samples samples) {
-    Quantity *quantity = NULL;
+    Quantity *quantity = nullptr;
     if (samples.count > 0 && isfinite(factor)) {
         for (int64_t i = 0; i < samples.count; i++)
             samples.values[i] *= factor;
@@ -130,11 +130,11 @@ static void derive_masses(Quantities *list, const char *prefix, const char *flav
 static void derive_from_number(Quantities *list, const Ensemble *ensemble, const char *name,
                                const Samples *x) {
     if (strcmp(name, "plaquette") == 0) {
-        add_derived(list, name, "_susceptibility", ensemble->volume, samples_variance(x, NULL));
+        add_derived(list, name, "_susceptibility", ensemble->volume, samples_variance(x, nullptr));
         add_derived(list, name, "_binder", 1, samples_binder(x));
     } else if (strcmp(name, "polyakov_abs") == 0) {
         add_derived(list, "polyakov", "_susceptibility", ensemble->spatial_volume,
-                    samples_variance(x, NULL));
+                    samples_variance(x, nullptr));
         add_derived(list, "polyakov", "_binder", 1, samples_binder(x));
     } else if (strcmp(name, "charge") == 0) {
         add_derived(list, name, "_susceptibility", 1 / ensemble->volume, squares_of(x));
@@ -161,7 +161,7 @@ static void derive_from_array(Quantities *list, const Ensemble *ensemble, const 
 }
 
 Quantities quantities_estimate(const Ensemble *ensemble, int fit_from) {
-    Quantities list = {0};
+    Quantities list = {};
     for (int i = 0; i < ensemble->primary_count; i++) {
         const Primary *primary = &ensemble->primaries[i];
         Samples samples = ensemble_samples(ensemble, primary, AFTER_CUT);
@@ -179,12 +179,12 @@ void quantities_free(Quantities *quantities) {
     for (int i = 0; i < quantities->count; i++)
         free(quantities->items[i].estimates);
     free(quantities->items);
-    *quantities = (Quantities){0};
+    *quantities = (Quantities){};
 }
 
 const Quantity *quantities_find(const Quantities *quantities, const char *name) {
     for (int i = 0; i < quantities->count; i++)
         if (strcmp(quantities->items[i].name, name) == 0)
             return &quantities->items[i];
-    return NULL;
+    return nullptr;
 }

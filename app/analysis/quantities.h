@@ -25,5 +25,5 @@ typedef struct {
 Quantities quantities_estimate(const Ensemble *ensemble, int fit_from);
 void quantities_free(Quantities *quantities);
 
-// NULL if there is none of that name.
+// nullptr if there is none of that name.
 const Quantity *quantities_find(const Quantities *quantities, const char *name);

@@ -21,40 +21,33 @@ static Rational shifts(double tolerance) {
     return function;
 }
 
-static void copy(Bench *bench, Precision precision, int count) {
-    (void)precision, (void)count;
+static void copy(Bench *bench, Precision, int) {
     bench->backend->restore_links(bench->backend, bench->start);
 }
 
-static void gaussians(Bench *bench, Precision precision, int count) {
-    (void)precision, (void)count;
+static void gaussians(Bench *bench, Precision, int) {
     bench->backend->draw_momenta(bench->backend, bench->momenta, bench_noise(0));
 }
 
-static void drift(Bench *bench, Precision precision, int count) {
-    (void)precision;
+static void drift(Bench *bench, Precision, int count) {
     for (int i = 0; i < count; i++)
         bench->backend->drift(bench->backend, bench->momenta, i % 2 ? -0.02 : 0.02);
 }
 
-static void gauge_force(Bench *bench, Precision precision, int count) {
-    (void)count;
+static void gauge_force(Bench *bench, Precision precision, int) {
     bench->backend->kick_gauge(bench->backend, bench->momenta,
                                theory_gauge_action(&bench->file->theory), 1e-6, precision);
 }
 
-static void loops(Bench *bench, Precision precision, int count) {
-    (void)precision, (void)count;
+static void loops(Bench *bench, Precision, int) {
     bench->backend->loops(bench->backend, false);
 }
 
-static void clover(Bench *bench, Precision precision, int count) {
-    (void)precision, (void)count;
+static void clover(Bench *bench, Precision, int) {
     bench->backend->clover(bench->backend);
 }
 
-static void hop(Bench *bench, Precision precision, int count) {
-    (void)count;
+static void hop(Bench *bench, Precision precision, int) {
     Dirac dirac = bench_dirac(bench);
     bench->backend->hop(bench->backend, bench->hopped, &dirac, bench->sources[0], precision);
 }
@@ -66,8 +59,7 @@ static void smear(Bench *bench, Precision precision, int count) {
 }
 
 // One iteration is enough to give every pole a solution to work on.
-static void fermion_force(Bench *bench, Precision precision, int count) {
-    (void)count;
+static void fermion_force(Bench *bench, Precision precision, int) {
     Rational function = shifts(FORCE_RESIDUAL);
     Solve solve = {bench_dirac(bench), &function, bench->sources[0], .max_iterations = 1,
                    .step = 1e-6};
@@ -145,7 +137,7 @@ static double true_residual(Bench *bench) {
 static void run_measurement(Bench *bench, MeasureSettings settings) {
     Theory theory = bench->file->theory;
     theory.flavour_count = theory.flavour_count > 0;
-    Results results = {0};
+    Results results = {};
     measure(bench->backend, &theory, &settings, 1, 1, &results, bench->error);
     results_free(&results);
 }
@@ -156,28 +148,23 @@ static MeasureSettings flow_settings(FlowAction action, int steps) {
         .flow = {.every = 1, .action = action, .step = step, .until = steps * step}};
 }
 
-static void wilson_flow(Bench *bench, Precision precision, int count) {
-    (void)precision;
+static void wilson_flow(Bench *bench, Precision, int count) {
     run_measurement(bench, flow_settings(FLOW_WILSON, count));
 }
 
-static void zeuthen_flow(Bench *bench, Precision precision, int count) {
-    (void)precision;
+static void zeuthen_flow(Bench *bench, Precision, int count) {
     run_measurement(bench, flow_settings(FLOW_ZEUTHEN, count));
 }
 
-static void wilson_loops(Bench *bench, Precision precision, int count) {
-    (void)precision, (void)count;
+static void wilson_loops(Bench *bench, Precision, int) {
     run_measurement(bench, (MeasureSettings){.wilson_loops = {.every = 1}});
 }
 
-static void condensate(Bench *bench, Precision precision, int count) {
-    (void)precision;
+static void condensate(Bench *bench, Precision, int count) {
     run_measurement(bench, (MeasureSettings){.condensate = {.every = 1, .vectors = count}});
 }
 
-static void mesons(Bench *bench, Precision precision, int count) {
-    (void)precision, (void)count;
+static void mesons(Bench *bench, Precision, int) {
     run_measurement(bench, (MeasureSettings){.mesons = {.every = 1}});
 }
 

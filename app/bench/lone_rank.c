@@ -14,13 +14,11 @@ static void add_copies(const Ranks *ranks, int64_t *values, int count) {
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the type is that of Ranks.raise
-static void raise_to_copies(const Ranks *ranks, int64_t *values, int count) {
-    (void)ranks, (void)values, (void)count;
+static void raise_to_copies(const Ranks *, int64_t *, int) {
     lone_rank_traffic.sums++;
 }
 
-static void shift_to_itself(const Ranks *ranks, const Shift *shifts, int count) {
-    (void)ranks;
+static void shift_to_itself(const Ranks *, const Shift *shifts, int count) {
     double start = seconds_now();
     for (const Shift *shift = shifts; shift < shifts + count; shift++) {
         memcpy(shift->received, shift->sent, shift->bytes);
@@ -30,8 +28,7 @@ static void shift_to_itself(const Ranks *ranks, const Shift *shifts, int count) 
     lone_rank_traffic.seconds += seconds_now() - start;
 }
 
-static void end_program(const Ranks *ranks, const Error *error) {
-    (void)ranks;
+static void end_program(const Ranks *, const Error *error) {
     fprintf(stderr, "quarkiln: %s\n", error->message);
     exit((int)error->status);
 }

@@ -14,5 +14,5 @@ typedef struct {
 extern Traffic lone_rank_traffic;
 
 // A back end whose box is `box`'s lattice and links, split along the last `directions` of x, y, z
-// and t. It lies away from the boundary in time. One at a time; NULL on failure.
+// and t. It lies away from the boundary in time. One at a time; nullptr on failure.
 Backend *lone_rank_create(const Device *device, Backend *box, int directions, Error *error);

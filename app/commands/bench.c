@@ -51,7 +51,7 @@ static double time_runs(Bench *bench, const Benchmark *benchmark, int runs) {
     bench->backend->finish(bench->backend);
     double start = seconds_now();
     for (int i = 0; i < runs; i++) {
-        lone_rank_traffic = (Traffic){0};
+        lone_rank_traffic = (Traffic){};
         benchmark->run(bench, benchmark->precision, benchmark->count);
     }
     bench->backend->finish(bench->backend);
@@ -155,7 +155,7 @@ static void execute(const Arguments *arguments, Error *error) {
     Backend *backend = device_open(&device, &workload, error);
     if (!backend)
         return;
-    if (start_apply(backend, &file.run.start, 1, NULL, error)) {
+    if (start_apply(backend, &file.run.start, 1, nullptr, error)) {
         if (file.run.start.kind == START_COLD)
             roughen(backend);
         if (halos > 0) {

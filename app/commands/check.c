@@ -26,7 +26,7 @@ typedef struct {
 static void look_at_files(Findings *found) {
     RunFile file = found->file;
     const char *folder = found->file.run.output;
-    Error problem = {0};
+    Error problem = {};
     if (folder[0] && folder_has_checkpoint(folder)) {
         ChainSettings settings = run_chain_settings(&file);
         found->resumes = checkpoint_read(path_in(folder, CHECKPOINT_NAME).text, false,
@@ -63,7 +63,7 @@ static bool look_at_device(Findings *found, const Arguments *arguments, Error *e
                            !device_split(&found->device, &found->workload, error)))
         return false;
     found->bytes = device_bytes_needed(&(Device){.is_gpu = found->for_gpu}, &found->workload);
-    Error problem = {0};
+    Error problem = {};
     found->fits = device_fits(&found->device, &found->workload, &problem);
     if (!found->fits)
         log_line("warning: %s", problem.message);
@@ -157,14 +157,14 @@ static void print_text(const Findings *found) {
 }
 
 static void execute(const Arguments *arguments, Error *error) {
-    Findings found = {0};
+    Findings found = {};
     const RunFile *file = &found.file;
     if (!run_file_load(arguments->operands[0], arguments->overrides, RUN_COMPLETE_IF_PRESENT,
                        &found.file, error))
         return;
     found.plan = md_estimate(&file->md, &file->theory, &file->lattice);
     look_at_files(&found);
-    found.workload = run_workload(file, found.resumes ? &found.checkpoint.chain : NULL);
+    found.workload = run_workload(file, found.resumes ? &found.checkpoint.chain : nullptr);
     if (look_at_device(&found, arguments, error))
         (arguments->json ? print_json : print_text)(&found);
     checkpoint_free(&found.checkpoint);

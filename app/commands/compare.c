@@ -52,7 +52,7 @@ static void conclude(const Twins *twins, bool json, Error *error) {
 static void compare_twins(Twins *twins, const RunFile *file, const MdSettings *plan,
                           const Arguments *arguments, Error *error) {
     bool from_start = option_value(arguments, "start");
-    if (from_start && !start_apply(twins->reference, &file->run.start, twins->key, NULL, error))
+    if (from_start && !start_apply(twins->reference, &file->run.start, twins->key, nullptr, error))
         return;
     double affordable = fmax(2, TRAJECTORY_BUDGET / (double)lattice_volume(&file->lattice));
     int steps = option_value(arguments, "whole") ? plan->steps : (int)fmin(plan->steps, affordable);
@@ -65,7 +65,7 @@ static void compare_twins(Twins *twins, const RunFile *file, const MdSettings *p
         twins->notify = print_row;
     }
     twins_roughen(twins, from_start ? SLIGHT_ROUGHNESS : USUAL_ROUGHNESS);
-    Error trouble = {0};
+    Error trouble = {};
     if (!compare_all(twins, &file->theory, plan, steps, &trouble)) {
         if (trouble.status != STATUS_NUMERICS) {
             *error = trouble;
@@ -129,7 +129,7 @@ const Command compare_command = {
     .summary = "Compare a GPU with the CPU reference, or two runs with each other",
     .min_operands = 1,
     .max_operands = 2,
-    .options = {{"start", NULL, "use the gauge file of run.start, not a made-up rough one"},
-                {"whole", NULL, "follow whole trajectories also on large lattices"}},
+    .options = {{"start", nullptr, "use the gauge file of run.start, not a made-up rough one"},
+                {"whole", nullptr, "follow whole trajectories also on large lattices"}},
     .execute = execute,
 };

@@ -55,7 +55,7 @@ static bool read_options(const Arguments *arguments, GaugeHeader *header, Error 
         return false;
     header->single = precision ? strcmp(precision, "single") == 0 : header->format == GAUGE_MILC;
 
-    const char *problem = NULL;
+    const char *problem = nullptr;
     if (precision && !header->single && strcmp(precision, "double") != 0)
         problem = "--precision is single or double";
     else if (header->format == GAUGE_MILC && !header->single)
@@ -79,8 +79,7 @@ static void on_signal(int number) {
     caught_signal = number;
 }
 
-static bool pass_on(void *writer, int64_t first, int64_t count, const Matrix *links, Error *error) {
-    (void)first;
+static bool pass_on(void *writer, int64_t, int64_t count, const Matrix *links, Error *error) {
     if (caught_signal)
         return error_set(error, STATUS_STOPPED, "interrupted: nothing was written");
     return gauge_append(writer, count, links, error);
@@ -91,10 +90,10 @@ static bool copy_links(GaugeReader *reader, const char *path, const GaugeHeader 
     // Each would otherwise end the program with a large temporary file left behind.
     signal(SIGINT, on_signal);
     signal(SIGTERM, on_signal);
-    GaugeWriter *writer = gauge_create(path, header, (Overwrite){0}, error);
+    GaugeWriter *writer = gauge_create(path, header, (Overwrite){}, error);
     if (!writer)
         return false;
-    if (gauge_read(reader, pass_on, writer, NULL, error))
+    if (gauge_read(reader, pass_on, writer, nullptr, error))
         return gauge_commit(writer, error);
     gauge_abandon(writer);
     return false;
@@ -126,7 +125,7 @@ static void convert(const Arguments *arguments, Error *error) {
     if (!read_options(arguments, &out, error) ||
         (extents && !parse_lattice(extents, &lattice, error)))
         return;
-    GaugeReader *reader = gauge_open(source, extents ? &lattice : NULL, error);
+    GaugeReader *reader = gauge_open(source, extents ? &lattice : nullptr, error);
     if (!reader)
         return;
 
@@ -153,7 +152,7 @@ const Command convert_command = {
     .min_operands = 2,
     .max_operands = 2,
     .options = {{"precision", "single|double", "of the output; double if its format has that"},
-                {"two-rows", NULL, "NERSC: leave out the third row of each link"},
+                {"two-rows", nullptr, "NERSC: leave out the third row of each link"},
                 {"lfn", "NAME", "ILDG: the logical file name"},
                 {"trajectory", "N", "the number to record, in place of the input's"},
                 {"lattice", "X,Y,Z,T", "the extents of an input that does not state them"}},

@@ -127,11 +127,10 @@ static void print(const Entry *entry) {
            largest_lattice(gpu, SMEARING_HISQ));
 }
 
-static void execute(const Arguments *arguments, Error *error) {
-    (void)error;
+static void execute(const Arguments *arguments, Error *) {
     GpuInfo gpus[MAX_GPUS];
     int count = gpu_list(gpus), best = gpu_best(gpus, count);
-    json_t *list = arguments->json ? json_array() : NULL;
+    json_t *list = arguments->json ? json_array() : nullptr;
     for (int i = 0; i < count; i++) {
         Entry entry = examine(gpus, i, best);
         if (list)

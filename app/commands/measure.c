@@ -62,7 +62,7 @@ static void add_loops(Backend *backend, Results *results) {
     polyakov[1] = cimag(loops.polyakov);
 }
 
-// Appends to `report`, or prints if that is NULL.
+// Appends to `report`, or prints if that is nullptr.
 static bool measure_file(Backend *backend, const RunFile *file, const char *path, json_t *report,
                          Error *error) {
     uint64_t checksum;
@@ -76,8 +76,8 @@ static bool measure_file(Backend *backend, const RunFile *file, const char *path
     // Each field gets noise of its own, and the same again whatever its name or place in the list.
     uint64_t key =
         chain_key(file->run.seed.value, file->run.stream, &file->theory, &file->lattice, checksum);
-    Results results = {0};
-    Error failure = {0};
+    Results results = {};
+    Error failure = {};
     add_loops(backend, &results);
     bool measured = measure(backend, &file->theory, &file->measure, key, 0, &results, &failure);
     if (!measured)
@@ -104,10 +104,10 @@ static void execute(const Arguments *arguments, Error *error) {
     Device device;
     Backend *backend = device_choose(arguments->device, &file.device, &device, error)
                            ? device_open(&device, &workload, error)
-                           : NULL;
+                           : nullptr;
     if (!backend)
         return;
-    json_t *report = arguments->json ? json_array() : NULL;
+    json_t *report = arguments->json ? json_array() : nullptr;
     int done = 1;
     while (done < arguments->operand_count &&
            measure_file(backend, &file, arguments->operands[done], report, error))

@@ -1,7 +1,7 @@
 #include "app/run/run.h"
 
 static void execute(const Arguments *arguments, Error *error) {
-    run_execute(arguments->operands[0], NULL, arguments, error);
+    run_execute(arguments->operands[0], nullptr, arguments, error);
 }
 
 const Command resume_command = {

@@ -9,7 +9,7 @@ static int place_of(const Handles *handles, const void *item) {
 }
 
 void *handles_add(Handles *handles, void *item) {
-    int place = place_of(handles, NULL);
+    int place = place_of(handles, nullptr);
     if (place == handles->count) {
         size_t used = handles->count++ * sizeof(void *);
         handles->items = enlarge(handles->items, used, used + sizeof(void *));
@@ -20,12 +20,12 @@ void *handles_add(Handles *handles, void *item) {
 void *handles_remove(Handles *handles, int number) {
     void *item = handles_at(handles, number);
     if (item)
-        handles->items[number - 1] = NULL;
+        handles->items[number - 1] = nullptr;
     return item;
 }
 
 void *handles_at(const Handles *handles, int number) {
-    return number ? handles->items[number - 1] : NULL;
+    return number ? handles->items[number - 1] : nullptr;
 }
 
 int handles_number(const Handles *handles, const void *item) {

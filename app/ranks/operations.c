@@ -32,13 +32,13 @@ static Solve unpack_solve(const Handles *fields, SentSolve *sent) {
     solve.function = &sent->function;
     solve.source = handles_at(fields, sent->source);
     solve.result = handles_at(fields, sent->result);
-    solve.solutions = solve.solutions ? sent->own_solutions : NULL;
+    solve.solutions = solve.solutions ? sent->own_solutions : nullptr;
     for (int i = 0; i < sent->function.pole_count; i++)
         sent->own_solutions[i] = handles_at(fields, sent->solutions[i]);
     return solve;
 }
 
-// `callers` is rank 0's array, and NULL elsewhere.
+// `callers` is rank 0's array, and nullptr elsewhere.
 static void run_solves(Part *part, const Order *order, Solve *callers, uint64_t *digest) {
     int count = order->integers[0];
     SentSolve *sent = allocate(count, sizeof *sent);
@@ -66,7 +66,7 @@ static void run_solves(Part *part, const Order *order, Solve *callers, uint64_t 
 
 // --- The others. ---
 
-// `callers` is rank 0's array, and NULL elsewhere.
+// `callers` is rank 0's array, and nullptr elsewhere.
 static void fill_array(Part *part, const Order *order, double *callers, uint64_t *digest) {
     Backend *own = part->own;
     const int *n = order->integers;
@@ -139,15 +139,14 @@ static void *act(Part *part, const Order *order) {
     default:
         error_set(&own->error, STATUS_FAULT, "an unknown order; do all ranks run the same build?");
     }
-    return NULL;
+    return nullptr;
 }
 
 Answer part_operate(Part *part, const Order *order, Arrays arrays, uint64_t *digest) {
     Backend *own = part->own;
     const void *a = handles_at(&part->fields, order->fields[0]);
     const void *b = handles_at(&part->fields, order->fields[1]);
-    Answer answer = {.loops = {0}};
-    _Static_assert(sizeof answer == sizeof answer.loops, "all of the answer starts as zero");
+    Answer answer = {};
     switch (order->task) {
     case TAKE_COUNTERS:
         answer.counters = own->take_counters(own);

@@ -86,7 +86,7 @@ typedef union {
 } Answer;
 
 // Pointers by small numbers, which agree between ranks that add and remove them in the same order.
-// NULL has the number 0. Starts zeroed.
+// nullptr has the number 0. Starts zeroed.
 typedef struct {
     void **items;
     int count;
@@ -106,7 +106,7 @@ typedef struct {
     Handles fields;
 } Part;
 
-// On rank 0: sends the order, and obeys it. `part` is NULL for an order to the team (team.c).
+// On rank 0: sends the order, and obeys it. `part` is nullptr for an order to the team (team.c).
 Answer team_order(Part *part, Order order, Arrays arrays);
 
 // Makes the part's proxy turn each operation into an order (proxy.c).

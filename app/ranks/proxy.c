@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-// An order with these members, and the two fields (or NULL) that it concerns.
-#define ORDER(backend, a, b, ...) ask(backend, a, b, (Order){.task = __VA_ARGS__}, (Arrays){0})
+// An order with these members, and the two fields (or nullptr) that it concerns.
+#define ORDER(backend, a, b, ...) ask(backend, a, b, (Order){.task = __VA_ARGS__}, (Arrays){})
 
 static Answer ask(Backend *backend, const void *a, const void *b, Order order, Arrays arrays) {
     Part *part = (Part *)backend;
@@ -14,73 +14,76 @@ static Answer ask(Backend *backend, const void *a, const void *b, Order order, A
 }
 
 static void destroy(Backend *backend) {
-    ORDER(backend, NULL, NULL, DESTROY);
+    ORDER(backend, nullptr, nullptr, DESTROY);
 }
 
 static void finish(Backend *backend) {
-    ORDER(backend, NULL, NULL, FINISH);
+    ORDER(backend, nullptr, nullptr, FINISH);
 }
 
 static Counters take_counters(Backend *backend) {
-    return ORDER(backend, NULL, NULL, TAKE_COUNTERS).counters;
+    return ORDER(backend, nullptr, nullptr, TAKE_COUNTERS).counters;
 }
 
 // --- Links. ---
 
 static void write_links(Backend *backend, int64_t first, int64_t count, const Matrix *links) {
-    ask(backend, NULL, NULL, (Order){WRITE_LINKS, .sites = {first, count}}, (Arrays){.in = links});
+    ask(backend, nullptr, nullptr, (Order){WRITE_LINKS, .sites = {first, count}},
+        (Arrays){.in = links});
 }
 
 static void read_links(Backend *backend, int64_t first, int64_t count, Matrix *links) {
-    ask(backend, NULL, NULL, (Order){READ_LINKS, .sites = {first, count}}, (Arrays){.out = links});
+    ask(backend, nullptr, nullptr, (Order){READ_LINKS, .sites = {first, count}},
+        (Arrays){.out = links});
 }
 
 static SavedLinks *save_links(Backend *backend) {
-    return ORDER(backend, NULL, NULL, SAVE_LINKS).handle;
+    return ORDER(backend, nullptr, nullptr, SAVE_LINKS).handle;
 }
 
 static void restore_links(Backend *backend, const SavedLinks *links) {
-    ORDER(backend, links, NULL, RESTORE_LINKS);
+    ORDER(backend, links, nullptr, RESTORE_LINKS);
 }
 
 static void free_links(Backend *backend, SavedLinks *links) {
-    ORDER(backend, links, NULL, FREE_LINKS);
+    ORDER(backend, links, nullptr, FREE_LINKS);
 }
 
 static double reunitarise(Backend *backend) {
-    return ORDER(backend, NULL, NULL, REUNITARISE).real;
+    return ORDER(backend, nullptr, nullptr, REUNITARISE).real;
 }
 
 static Loops loops(Backend *backend, bool with_parallelogram) {
-    return ORDER(backend, NULL, NULL, LOOPS, .integers = {with_parallelogram}).loops;
+    return ORDER(backend, nullptr, nullptr, LOOPS, .integers = {with_parallelogram}).loops;
 }
 
 static Clover clover(Backend *backend) {
-    return ORDER(backend, NULL, NULL, CLOVER).clover;
+    return ORDER(backend, nullptr, nullptr, CLOVER).clover;
 }
 
 static void wilson_loops(Backend *backend, int max_r, int max_t, double *means) {
-    ask(backend, NULL, NULL, (Order){WILSON_LOOPS, .integers = {max_r, max_t}},
+    ask(backend, nullptr, nullptr, (Order){WILSON_LOOPS, .integers = {max_r, max_t}},
         (Arrays){.out = means});
 }
 
 // --- Momenta. ---
 
 static Momenta *new_momenta(Backend *backend) {
-    return ORDER(backend, NULL, NULL, NEW_MOMENTA).handle;
+    return ORDER(backend, nullptr, nullptr, NEW_MOMENTA).handle;
 }
 
 static void free_momenta(Backend *backend, Momenta *p) {
-    ORDER(backend, p, NULL, FREE_MOMENTA);
+    ORDER(backend, p, nullptr, FREE_MOMENTA);
 }
 
 static void draw_momenta(Backend *backend, Momenta *p, Noise noise) {
-    ORDER(backend, p, NULL, DRAW_MOMENTA, .noise = noise);
+    ORDER(backend, p, nullptr, DRAW_MOMENTA, .noise = noise);
 }
 
 static void read_momenta(Backend *backend, const Momenta *p, int64_t first, int64_t count,
                          Algebra *values) {
-    ask(backend, p, NULL, (Order){READ_MOMENTA, .sites = {first, count}}, (Arrays){.out = values});
+    ask(backend, p, nullptr, (Order){READ_MOMENTA, .sites = {first, count}},
+        (Arrays){.out = values});
 }
 
 static void combine_momenta(Backend *backend, Momenta *p, double keep, double add,
@@ -93,50 +96,51 @@ static void add_laplacian(Backend *backend, Momenta *p, double add, const Moment
 }
 
 static double kinetic_energy(Backend *backend, const Momenta *p) {
-    return ORDER(backend, p, NULL, KINETIC_ENERGY).real;
+    return ORDER(backend, p, nullptr, KINETIC_ENERGY).real;
 }
 
 static double largest_momentum(Backend *backend, const Momenta *p) {
-    return ORDER(backend, p, NULL, LARGEST_MOMENTUM).real;
+    return ORDER(backend, p, nullptr, LARGEST_MOMENTUM).real;
 }
 
 static void drift(Backend *backend, const Momenta *p, double step) {
-    ORDER(backend, p, NULL, DRIFT, .reals = {step});
+    ORDER(backend, p, nullptr, DRIFT, .reals = {step});
 }
 
 static void kick_gauge(Backend *backend, Momenta *p, GaugeAction action, double step,
                        Precision precision) {
-    ORDER(backend, p, NULL, KICK_GAUGE, .reals = {step}, .precision = precision, .action = action);
+    ORDER(backend, p, nullptr, KICK_GAUGE, .reals = {step}, .precision = precision,
+          .action = action);
 }
 
 static void kick_quarks(Backend *backend, Momenta *p, Solve *solves, int count,
                         Precision precision) {
-    ask(backend, p, NULL, (Order){KICK_QUARKS, .integers = {count}, .precision = precision},
+    ask(backend, p, nullptr, (Order){KICK_QUARKS, .integers = {count}, .precision = precision},
         (Arrays){.out = solves});
 }
 
 // --- Quark fields. ---
 
 static QuarkField *new_quark(Backend *backend, Parity parity) {
-    return ORDER(backend, NULL, NULL, NEW_QUARK, .integers = {(int)parity}).handle;
+    return ORDER(backend, nullptr, nullptr, NEW_QUARK, .integers = {(int)parity}).handle;
 }
 
 static void free_quark(Backend *backend, QuarkField *field) {
-    ORDER(backend, field, NULL, FREE_QUARK);
+    ORDER(backend, field, nullptr, FREE_QUARK);
 }
 
 static void fill_quark(Backend *backend, QuarkField *field, const Source *source) {
-    ORDER(backend, field, NULL, FILL_QUARK, .source = *source);
+    ORDER(backend, field, nullptr, FILL_QUARK, .source = *source);
 }
 
 static void write_quark(Backend *backend, QuarkField *field, const Vector *values) {
     Range all = {0, lattice_volume(&backend->lattice)};
-    ask(backend, field, NULL, (Order){WRITE_QUARK, .sites = all}, (Arrays){.in = values});
+    ask(backend, field, nullptr, (Order){WRITE_QUARK, .sites = all}, (Arrays){.in = values});
 }
 
 static void read_quark(Backend *backend, const QuarkField *field, Vector *values) {
     Range all = {0, lattice_volume(&backend->lattice)};
-    ask(backend, field, NULL, (Order){READ_QUARK, .sites = all}, (Arrays){.out = values});
+    ask(backend, field, nullptr, (Order){READ_QUARK, .sites = all}, (Arrays){.out = values});
 }
 
 static void combine_quarks(Backend *backend, QuarkField *a, double keep, double add,
@@ -149,7 +153,7 @@ static double complex dot(Backend *backend, const QuarkField *a, const QuarkFiel
 }
 
 static void slice_norms(Backend *backend, const QuarkField *a, int axis, double *sums) {
-    ask(backend, a, NULL, (Order){SLICE_NORMS, .integers = {axis}}, (Arrays){.out = sums});
+    ask(backend, a, nullptr, (Order){SLICE_NORMS, .integers = {axis}}, (Arrays){.out = sums});
 }
 
 static void hop(Backend *backend, QuarkField *out, const Dirac *dirac, const QuarkField *in,
@@ -162,7 +166,7 @@ static void hop_by_mu(Backend *backend, QuarkField *out, const Dirac *dirac, con
 }
 
 static void solve(Backend *backend, Solve *solves, int count, Precision precision) {
-    ask(backend, NULL, NULL, (Order){SOLVE, .integers = {count}, .precision = precision},
+    ask(backend, nullptr, nullptr, (Order){SOLVE, .integers = {count}, .precision = precision},
         (Arrays){.out = solves});
 }
 
@@ -170,7 +174,7 @@ void proxy_install(Part *part) {
     // By position, so that the compiler finds an operation that is missing.
     // clang-format off
     part->proxy = (Backend){
-        part->own->lattice, "", {0}, destroy, finish, take_counters,
+        part->own->lattice, "", {}, destroy, finish, take_counters,
         write_links, read_links, save_links, restore_links, free_links, reunitarise,
         loops, clover, wilson_loops,
         new_momenta, free_momenta, draw_momenta, read_momenta, combine_momenta, add_laplacian,

@@ -42,7 +42,7 @@ static void search(const Lattice *lattice, Grid grid, int mu, int ranks, Grid *b
 
 // Zeroed if there is none.
 static Grid best_grid(const Lattice *lattice, int ranks) {
-    Grid best = {0};
+    Grid best = {};
     search(lattice, best, TIME, ranks, &best);
     return best;
 }

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const World *world; // NULL without a team
+static const World *world; // nullptr without a team
 static int own_gpu;
 static Handles parts;
 static atomic_int caught; // a signal that rank 0 has yet to hear of
@@ -58,7 +58,7 @@ static int64_t least_share_of_memory(const GpuInfo *own) {
 }
 
 static void take_gpu(int number, const GpuInfo *callers, Outcome *outcome) {
-    GpuInfo gpus[MAX_GPUS], model = callers ? *callers : (GpuInfo){0};
+    GpuInfo gpus[MAX_GPUS], model = callers ? *callers : (GpuInfo){};
     world->broadcast(&model, sizeof model, 0);
     own_gpu = place_rank(gpus, gpu_list(gpus), &model, number, world->rank_on_host);
     if (own_gpu < 0)
@@ -81,7 +81,7 @@ static bool test_gpu(GpuOptions options, const Theory *theory, Error *error) {
 }
 
 static void test_own_gpu(GpuOptions options, const Theory *callers, Error *error) {
-    Theory theory = callers ? *callers : (Theory){0};
+    Theory theory = callers ? *callers : (Theory){};
     world->broadcast(&theory, sizeof theory, 0);
     test_gpu(own_options(options), &theory, error);
     share_failure(error);
@@ -94,7 +94,7 @@ static Part *create_part(const Order *order) {
     part->ranks.grid = order->setup.grid;
     GpuOptions options = own_options(order->setup.options);
     options.ranks = &part->ranks;
-    Error error = {0};
+    Error error = {};
     part->own = gpu_backend_create(&order->setup.lattice, options, &error);
     if (!part->own)
         world->ranks.abort(&world->ranks, &error);
@@ -137,7 +137,7 @@ static void confer(const Part *part, uint64_t digest) {
 }
 
 static Answer obey(const Order *order, Arrays arrays) {
-    Outcome unused = {0}, *outcome = arrays.out ? arrays.out : &unused;
+    Outcome unused = {}, *outcome = arrays.out ? arrays.out : &unused;
     switch (order->task) {
     case DISMISS:
         world->close();
@@ -162,7 +162,7 @@ static Answer obey(const Order *order, Arrays arrays) {
         return answer;
     }
     }
-    return (Answer){0};
+    return (Answer){};
 }
 
 Answer team_order(Part *part, Order order, Arrays arrays) {
@@ -171,12 +171,12 @@ Answer team_order(Part *part, Order order, Arrays arrays) {
     return obey(&order, arrays);
 }
 
-static _Noreturn void serve(void) {
+[[noreturn]] static void serve(void) {
     stop_catch_signals(catch_signal);
     Order order;
     do {
         world->broadcast(&order, sizeof order, 0);
-        obey(&order, (Arrays){0});
+        obey(&order, (Arrays){});
     } while (order.task != DISMISS);
     exit(order.integers[0]);
 }
@@ -190,7 +190,7 @@ static int ranks_launched(void) {
     for (int i = 0; i < COUNT_OF(names); i++) {
         const char *value = getenv(names[i]);
         if (value)
-            return (int)strtol(value, NULL, 10);
+            return (int)strtol(value, nullptr, 10);
     }
     return 1;
 }
@@ -207,13 +207,13 @@ bool team_gather(Error *error) {
 
 void team_dismiss(Status status) {
     if (world)
-        team_order(NULL, (Order){DISMISS, .integers = {(int)status}}, (Arrays){0});
-    world = NULL;
+        team_order(nullptr, (Order){DISMISS, .integers = {(int)status}}, (Arrays){});
+    world = nullptr;
 }
 
 bool team_take_gpus(const GpuInfo *model, int number, int64_t *memory_bytes, Error *error) {
-    Outcome outcome = {0};
-    team_order(NULL, (Order){TAKE_GPUS, .integers = {number}}, (Arrays){model, &outcome});
+    Outcome outcome = {};
+    team_order(nullptr, (Order){TAKE_GPUS, .integers = {number}}, (Arrays){model, &outcome});
     *memory_bytes = outcome.memory_bytes;
     return error_forward(error, &outcome.error);
 }
@@ -221,14 +221,14 @@ bool team_take_gpus(const GpuInfo *model, int number, int64_t *memory_bytes, Err
 bool team_self_test(GpuOptions options, const Theory *theory, Error *error) {
     if (!world)
         return test_gpu(options, theory, error);
-    Outcome outcome = {0};
-    team_order(NULL, (Order){SELF_TEST, .setup.options = options}, (Arrays){theory, &outcome});
+    Outcome outcome = {};
+    team_order(nullptr, (Order){SELF_TEST, .setup.options = options}, (Arrays){theory, &outcome});
     return error_forward(error, &outcome.error);
 }
 
 Backend *team_backend_create(const Lattice *lattice, Grid grid, GpuOptions options) {
     Order order = {CREATE, .setup = {*lattice, grid, options}};
-    return &((Part *)team_order(NULL, order, (Arrays){0}).handle)->proxy;
+    return &((Part *)team_order(nullptr, order, (Arrays){}).handle)->proxy;
 }
 
 const Backend *team_own_part(const Backend *backend) {

@@ -91,9 +91,9 @@ void part_transfer(Part *part, const Order *order, Arrays arrays) {
             (Range){all.first + done, all.count - done < step ? all.count - done : step};
         size_t offset = done * transfer.site_bytes;
         if (order->task == WRITE_LINKS || order->task == WRITE_QUARK)
-            scatter(&transfer, arrays.in ? (const char *)arrays.in + offset : NULL);
+            scatter(&transfer, arrays.in ? (const char *)arrays.in + offset : nullptr);
         else
-            gather(&transfer, arrays.out ? (char *)arrays.out + offset : NULL);
+            gather(&transfer, arrays.out ? (char *)arrays.out + offset : nullptr);
     }
     free(transfer.buffer);
 }

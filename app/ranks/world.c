@@ -6,7 +6,7 @@
 Error error_of_rank(const Error *error, int rank) {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
-    Error named = {0};
+    Error named = {};
     error_set(&named, error->status, "rank %d on %s: %s", rank, host, error->message);
     return named;
 }
@@ -18,7 +18,7 @@ const World *world_open(int count, Error *error) {
               "started as one of %d ranks, but built without MPI; start one process, or build "
               "again with MPI installed",
               count);
-    return NULL;
+    return nullptr;
 }
 
 #else
@@ -42,7 +42,7 @@ const World *world_open(int count, Error *error) {
 // clang-format on
 
 static struct {
-#define DECLARE(name) __typeof__(MPI_##name) *(name);
+#define DECLARE(name) typeof(MPI_##name) *(name);
     FUNCTIONS(DECLARE)
     MPI_Comm world;
     MPI_Datatype byte, int64;
@@ -71,8 +71,7 @@ static bool load(int count, Error *error) {
                          "started as one of %d ranks, but the MPI library of this build cannot be "
                          "loaded: %s",
                          count, dlerror());
-#define FIND(name)                                                                                 \
-    mpi.name = __extension__(__typeof__(mpi.name)) find(library, "MPI_" #name, error);
+#define FIND(name) mpi.name = __extension__(typeof(mpi.name)) find(library, "MPI_" #name, error);
     FUNCTIONS(FIND)
     mpi.world = MPI_COMM_WORLD;
     mpi.byte = MPI_BYTE;
@@ -92,18 +91,15 @@ static int next_part(int64_t size, int64_t done) {
     return size - done < PART_BYTES ? (int)(size - done) : PART_BYTES;
 }
 
-static void add(const Ranks *ranks, int64_t *values, int count) {
-    (void)ranks;
+static void add(const Ranks *, int64_t *values, int count) {
     mpi.Allreduce(MPI_IN_PLACE, values, count, mpi.int64, mpi.sum, mpi.world);
 }
 
-static void raise_all(const Ranks *ranks, int64_t *values, int count) {
-    (void)ranks;
+static void raise_all(const Ranks *, int64_t *values, int count) {
     mpi.Allreduce(MPI_IN_PLACE, values, count, mpi.int64, mpi.max, mpi.world);
 }
 
-static void shift(const Ranks *ranks, const Shift *shifts, int count) {
-    (void)ranks;
+static void shift(const Ranks *, const Shift *shifts, int count) {
     MPI_Request requests[2 * MAX_SHIFTS];
     for (int64_t done = 0;; done += PART_BYTES) {
         int posted = 0;
@@ -169,9 +165,9 @@ const World *world_open(int count, Error *error) {
         .receive = receive_from,
         .close = finalize};
     if (!load(count, error))
-        return NULL;
+        return nullptr;
     int threads;
-    mpi.Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threads);
+    mpi.Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threads);
     mpi.Comm_size(mpi.world, &world.ranks.count);
     mpi.Comm_rank(mpi.world, &world.ranks.rank);
     if (world.ranks.count != count) { // each would take itself for rank 0
@@ -180,7 +176,7 @@ const World *world_open(int count, Error *error) {
                   "that quarkiln was built with, or srun with a matching --mpi",
                   count, world.ranks.count);
         finalize();
-        return NULL;
+        return nullptr;
     }
     MPI_Comm node;
     mpi.Comm_split_type(mpi.world, MPI_COMM_TYPE_SHARED, 0, mpi.no_info, &node);

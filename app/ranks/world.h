@@ -17,7 +17,8 @@ typedef struct {
 } World;
 
 // Joins the `count` ranks that the launcher has announced. The MPI library is loaded only now, so
-// that the program starts where there is none. NULL on failure, as always in a build without MPI.
+// that the program starts where there is none. nullptr on failure, as always in a build without
+// MPI.
 const World *world_open(int count, Error *error);
 
 // "rank 3 on HOST: MESSAGE", with the same status.

@@ -29,7 +29,7 @@ Workload run_workload(const RunFile *file, const Results *chain) {
 }
 
 static const Results *saved_chain(const Run *run) {
-    return run->state.chain.count ? &run->state.chain : NULL;
+    return run->state.chain.count ? &run->state.chain : nullptr;
 }
 
 static bool open_device(Run *run, const RunFile *file, const char *choice, Error *error) {
@@ -106,7 +106,7 @@ static bool find_checkpoint(Run *run, Path *path, Error *damage, Error *error) {
     if (damage->status != STATUS_BAD_INPUT) // the machine has a fault, and the file may have none
         return error_forward(error, damage);
     *path = path_in(run->folder, PREVIOUS_CHECKPOINT_NAME);
-    Error older = {0};
+    Error older = {};
     return checkpoint_read(path->text, true, &run->state, &older) ||
            error_set(error, STATUS_BAD_INPUT,
                      "%s\n%s\nNeither checkpoint can be used, and both are left as they are. Copy "
@@ -123,7 +123,7 @@ static bool wanted_settings(const Run *run, const RunFile *file, const Arguments
     } else {
         *wanted = *stored;
         if (grid_ranks(stored->device.grid) != team_size()) // it was chosen for another count
-            wanted->device.grid = (Grid){0};
+            wanted->device.grid = (Grid){};
         json_t *settings = run_file_json(wanted);
         char *yaml = settings_yaml(settings);
         bool parsed = run_file_parse("the stored settings", yaml, strlen(yaml),
@@ -155,13 +155,13 @@ static bool set_damaged_aside(const Run *run, const Error *damage, Error *error)
 static bool go_on(Run *run, const RunFile *file, const Arguments *arguments, Error *error) {
     Checkpoint *state = &run->state;
     Path path;
-    Error damage = {0};
+    Error damage = {};
     RunFile wanted;
     if ((run->lock = folder_lock(run->folder, error)) < 0 ||
         !find_checkpoint(run, &path, &damage, error) ||
         !wanted_settings(run, file, arguments, &wanted, error) ||
         !open_device(run, &wanted, arguments->device, error) ||
-        !gauge_load(path.text, run->backend, false, NULL, error) ||
+        !gauge_load(path.text, run->backend, false, nullptr, error) ||
         !create_chain(run, &wanted, error) ||
         (damage.status && !set_damaged_aside(run, &damage, error)))
         return false;

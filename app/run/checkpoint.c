@@ -11,7 +11,7 @@ void checkpoint_free(Checkpoint *checkpoint) {
     results_free(&checkpoint->chain);
     results_free(&checkpoint->unmeasured);
     json_decref(checkpoint->provenance);
-    checkpoint->provenance = NULL;
+    checkpoint->provenance = nullptr;
 }
 
 // JSON keeps every bit of a finite number; the others become "inf", "-inf" and "nan".
@@ -20,7 +20,8 @@ static json_t *exact_json(double value) {
 }
 
 static double exact_value(const json_t *json) {
-    return json_is_string(json) ? strtod(json_string_value(json), NULL) : json_number_value(json);
+    return json_is_string(json) ? strtod(json_string_value(json), nullptr)
+                                : json_number_value(json);
 }
 
 static json_t *arrays_json(const Results *arrays) {
@@ -62,18 +63,18 @@ void checkpoint_notes(const Checkpoint *checkpoint, GaugeNote notes[CHECKPOINT_N
 
 static json_t *json_note(const GaugeReader *reader, const char *name) {
     const char *text = gauge_note(reader, name);
-    return text ? json_loads(text, 0, NULL) : NULL;
+    return text ? json_loads(text, 0, nullptr) : nullptr;
 }
 
 static bool read_notes(const GaugeReader *reader, const char *path, Checkpoint *checkpoint,
                        Error *error) {
     const char *settings = gauge_note(reader, "settings"), *key = "";
-    json_t *state = json_note(reader, "state"), *chain = NULL, *unmeasured = NULL;
+    json_t *state = json_note(reader, "state"), *chain = nullptr, *unmeasured = nullptr;
     json_unpack(state, "{ss so so}", "key", &key, "chain", &chain, "unmeasured", &unmeasured);
     json_int_t version = json_integer_value(json_object_get(state, "version"));
     checkpoint->provenance = json_note(reader, "provenance");
     checkpoint->trajectory = gauge_header(reader)->trajectory;
-    checkpoint->key = strtoull(key, NULL, 16);
+    checkpoint->key = strtoull(key, nullptr, 16);
     read_arrays(chain, &checkpoint->chain);
     read_arrays(unmeasured, &checkpoint->unmeasured);
     json_decref(state);
@@ -84,15 +85,15 @@ static bool read_notes(const GaugeReader *reader, const char *path, Checkpoint *
     if (!settings || !checkpoint->chain.count || !json_is_object(checkpoint->provenance))
         return error_set(error, STATUS_BAD_INPUT,
                          "%s: a gauge field, but no checkpoint; give it as run.start", path);
-    return run_file_parse(path, settings, strlen(settings), NULL, RUN_REQUIRED, &checkpoint->file,
-                          error) &&
+    return run_file_parse(path, settings, strlen(settings), nullptr, RUN_REQUIRED,
+                          &checkpoint->file, error) &&
            gauge_fits(reader, &checkpoint->file.lattice, false, error);
 }
 
 bool checkpoint_read(const char *path, bool verify, Checkpoint *checkpoint, Error *error) {
-    GaugeReader *reader = gauge_open(path, NULL, error);
+    GaugeReader *reader = gauge_open(path, nullptr, error);
     bool read = reader && read_notes(reader, path, checkpoint, error) &&
-                (!verify || gauge_read(reader, NULL, NULL, NULL, error));
+                (!verify || gauge_read(reader, nullptr, nullptr, nullptr, error));
     gauge_close(reader);
     if (!read)
         checkpoint_free(checkpoint);

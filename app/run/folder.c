@@ -40,7 +40,7 @@ bool folder_check_unused(const char *folder, Error *error) {
                          folder);
     const char *found = path_exists(path_in(folder, "observables.h5").text) ? "observables.h5"
                         : has_files(path_in(folder, "configs").text)        ? "files in configs/"
-                                                                            : NULL;
+                                                                            : nullptr;
     return !found || error_set(error, STATUS_BAD_INPUT,
                                "%s has %s but no " CHECKPOINT_NAME ", and is left as it is; "
                                "restore the checkpoint, or choose another run.output",

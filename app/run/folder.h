@@ -29,5 +29,5 @@ bool folder_is_held(const char *folder, int lock, Error *error);
 bool set_aside(const char *path, const char *suffix, Path *kept, Error *error);
 
 // Logs a line, and appends it with the time to events.log. Any thread may call it.
-void folder_event(const char *folder, int64_t trajectory, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+void folder_event(const char *folder, int64_t trajectory, const char *format, ...);

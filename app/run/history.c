@@ -49,7 +49,7 @@ Row *history_add(History *history, int64_t trajectory, const Results *columns) {
 void row_set_measurements(Row *row, Results *measurements, const MeasureSettings *due,
                           double seconds) {
     row->measurements = *measurements;
-    *measurements = (Results){0};
+    *measurements = (Results){};
     row->columns.items[SECONDS].values[0] += seconds;
     add(&row->columns, "time/", "measure", seconds);
     // So that an analysis never averages across a change of these on a resume.
@@ -60,7 +60,7 @@ void row_set_measurements(Row *row, Results *measurements, const MeasureSettings
 }
 
 static bool write_row(ObservablesWriter *writer, const Row *row, Error *error) {
-    double basic[BASIC_COLUMNS] = {0};
+    double basic[BASIC_COLUMNS] = {};
     for (int i = 0; i < row->columns.count; i++) {
         const Result *column = &row->columns.items[i];
         if (i < BASIC_COLUMNS)
@@ -102,7 +102,7 @@ bool history_flush(History *history, Error *error) {
 bool history_close(History *history, Error *error) {
     bool flushed = history_flush(history, error);
     bool closed = observables_close(history->writer, error);
-    history->writer = NULL;
+    history->writer = nullptr;
     return flushed && closed;
 }
 
@@ -110,5 +110,5 @@ void history_abandon(History *history) {
     while (history->first)
         drop_first_row(history);
     observables_abandon(history->writer);
-    history->writer = NULL;
+    history->writer = nullptr;
 }

@@ -78,7 +78,7 @@ static bool measure_last(Run *run, Pace *pace, Error *error) {
     run->unsaved = true;
     if (measurement_is_due(run, state->trajectory)) {
         MeasureSettings due = measure_due(state->file.measure, state->trajectory);
-        Results results = {0};
+        Results results = {};
         double began = seconds_now();
         if (!measure(run->backend, &state->file.theory, &due, state->key, state->trajectory,
                      &results, error)) {
@@ -142,7 +142,7 @@ static bool walltime_is_near(const Run *run, const Pace *pace) {
 }
 
 static void make_trajectories(Run *run, Error *error) {
-    Pace pace = {0};
+    Pace pace = {};
     bool going = !run->state.unmeasured.count || measure_last(run, &pace, error);
     while (going && run->state.trajectory < last_trajectory(run)) {
         run->stopped = stop_reason(run->folder);
@@ -195,7 +195,7 @@ static void summarise(const Run *run, bool json) {
 static void conclude(Run *run, const Error *ending, bool json, Error *error) {
     if (!folder_is_held(run->folder, run->lock, error))
         return;
-    Error fault = {0};
+    Error fault = {};
     if (run->unsaved && run->backend->error.status == STATUS_OK)
         run_save(run, field_is_kept(run), &fault);
     saver_wait(run->saver, &fault);
@@ -244,7 +244,7 @@ void run_execute(const char *folder, const RunFile *file, const Arguments *argum
     run->folder = folder;
     run->began = seconds_now();
     run->lock = -1;
-    Error ending = {0};
+    Error ending = {};
     if (run_begin(run, file, arguments, &ending)) {
         introduce(run);
         make_trajectories(run, &ending);

@@ -13,7 +13,7 @@ static json_t *environment_json(const Device *device) {
     return json_pack("{ss ss so so si ss*}", "program", "quarkiln " QUARKILN_VERSION, "compiler",
                      __VERSION__, "device", json_text(device->name), "driver",
                      json_text(device->driver), "ranks", device->ranks, "arithmetic",
-                     device->is_gpu ? ARITHMETIC_NAMES[device->route.arithmetic] : NULL);
+                     device->is_gpu ? ARITHMETIC_NAMES[device->route.arithmetic] : nullptr);
 }
 
 static json_t *invocation_json(void) {

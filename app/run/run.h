@@ -27,13 +27,13 @@ typedef struct {
 } Run;
 
 // Does the whole of `run` or `resume`. With a `file`, it starts a run in `folder` or continues the
-// one there under these settings; with NULL, it continues under the stored ones and --set.
+// one there under these settings; with nullptr, it continues under the stored ones and --set.
 void run_execute(const char *folder, const RunFile *file, const Arguments *arguments, Error *error);
 
 // For a chain of this file, without the key or a receiver of notes.
 ChainSettings run_chain_settings(const RunFile *file);
 
-// Of its trajectories and its measurements. `chain` is a saved state, or NULL.
+// Of its trajectories and its measurements. `chain` is a saved state, or nullptr.
 Workload run_workload(const RunFile *file, const Results *chain);
 
 // --- Between the two halves. ---

@@ -9,9 +9,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-_Static_assert((int)SAVE_ILDG == GAUGE_ILDG && (int)SAVE_NERSC == GAUGE_NERSC &&
-                   (int)SAVE_MILC == GAUGE_MILC,
-               "the formats are numbered alike");
+static_assert((int)SAVE_ILDG == GAUGE_ILDG && (int)SAVE_NERSC == GAUGE_NERSC &&
+                  (int)SAVE_MILC == GAUGE_MILC,
+              "the formats are numbered alike");
 
 struct Saver {
     const char *folder;
@@ -41,7 +41,7 @@ Saver *saver_create(const char *folder, const Lattice *lattice, bool streaming, 
         error_set(error, STATUS_BAD_INPUT,
                   "not enough host memory for the copy of the links that a checkpoint needs: %s",
                   bytes_phrase(bytes).text);
-        return NULL;
+        return nullptr;
     }
     Saver *saver = allocate(1, sizeof *saver);
     saver->folder = folder;
@@ -54,7 +54,7 @@ Saver *saver_create(const char *folder, const Lattice *lattice, bool streaming, 
 void saver_free(Saver *saver) {
     if (!saver)
         return;
-    saver_wait(saver, &(Error){0});
+    saver_wait(saver, &(Error){});
     free(saver->links);
     free(saver);
 }
@@ -68,7 +68,7 @@ static const Matrix *slice_at(void *context, int64_t first, int64_t count, Error
     Saver *saver = context;
     if (!saver->streaming)
         return saver->links + DIMENSIONS * first;
-    return copy_links(saver, saver->backend, first, count, error) ? saver->links : NULL;
+    return copy_links(saver, saver->backend, first, count, error) ? saver->links : nullptr;
 }
 
 // To single precision, which is all that some formats keep.
@@ -86,10 +86,10 @@ static bool same_links(void *context, int64_t first, int64_t count, const Matrix
 }
 
 static bool holds_this_field(Saver *saver, const char *path) {
-    Error ignored = {0};
-    GaugeReader *reader = gauge_open(path, NULL, &ignored);
+    Error ignored = {};
+    GaugeReader *reader = gauge_open(path, nullptr, &ignored);
     bool same = reader && gauge_fits(reader, &saver->kept.lattice, false, &ignored) &&
-                gauge_read(reader, same_links, saver, NULL, &ignored);
+                gauge_read(reader, same_links, saver, nullptr, &ignored);
     gauge_close(reader);
     return same;
 }
@@ -122,13 +122,13 @@ static void *save(void *context) {
         free((char *)saver->notes[i].text);
     saver->slowest = fmax(saver->slowest, seconds_now() - saver->began);
     saver->busy = false;
-    return NULL;
+    return nullptr;
 }
 
 bool saver_start(Saver *saver, Backend *backend, const Checkpoint *checkpoint, bool keep,
                  Error *error) {
     saver->began = seconds_now();
-    saver->backend = saver->streaming ? backend : NULL;
+    saver->backend = saver->streaming ? backend : nullptr;
     if (!saver->streaming && !copy_links(saver, backend, 0, saver->volume, error))
         return false;
     checkpoint_notes(checkpoint, saver->notes);
@@ -141,7 +141,8 @@ bool saver_start(Saver *saver, Backend *backend, const Checkpoint *checkpoint, b
     saver->kept.single = checkpoint->file.run.save_precision == SAVE_SINGLE;
     saver->keep = keep;
     saver->busy = true;
-    saver->joinable = !saver->streaming && pthread_create(&saver->thread, NULL, save, saver) == 0;
+    saver->joinable =
+        !saver->streaming && pthread_create(&saver->thread, nullptr, save, saver) == 0;
     if (!saver->joinable)
         save(saver);
     return true;
@@ -153,7 +154,7 @@ bool saver_busy(const Saver *saver) {
 
 bool saver_wait(Saver *saver, Error *error) {
     if (saver->joinable)
-        pthread_join(saver->thread, NULL);
+        pthread_join(saver->thread, nullptr);
     saver->joinable = false;
     return error_forward(error, &saver->error);
 }

@@ -10,9 +10,9 @@
 
 typedef struct Saver Saver;
 
-// Takes the host memory now, so that a run cannot find out too late. NULL on failure.
+// Takes the host memory now, so that a run cannot find out too late. nullptr on failure.
 Saver *saver_create(const char *folder, const Lattice *lattice, bool streaming, Error *error);
-void saver_free(Saver *saver); // NULL is allowed; waits
+void saver_free(Saver *saver); // nullptr is allowed; waits
 
 // The saver must be idle. With `keep`, the field goes to configs/ first, so that a checkpoint is
 // never ahead of those files.

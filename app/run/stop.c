@@ -45,10 +45,10 @@ void stop_on_signals(void) {
 void stop_catch_signals(void (*handler)(int number)) {
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART}, before;
     for (int i = 0; i < COUNT_OF(signals); i++) {
-        sigaction(signals[i].number, NULL, &before);
+        sigaction(signals[i].number, nullptr, &before);
         bool nohup = signals[i].number == SIGHUP && before.sa_handler == SIG_IGN;
         if (!nohup)
-            sigaction(signals[i].number, &action, NULL);
+            sigaction(signals[i].number, &action, nullptr);
     }
     // A run outlives the reader of its log.
     signal(SIGPIPE, SIG_IGN);
@@ -57,7 +57,7 @@ void stop_catch_signals(void (*handler)(int number)) {
 void stop_at_walltime(double seconds) {
     long microseconds = lround(1e6 * fmax(seconds, 1e-3));
     struct itimerval timer = {.it_value = {microseconds / 1000000, microseconds % 1000000}};
-    setitimer(ITIMER_REAL, &timer, NULL);
+    setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
 const char *stop_reason(const char *folder) {

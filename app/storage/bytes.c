@@ -23,7 +23,7 @@ void bytes_add(Bytes *bytes, const void *data, size_t size) {
 void bytes_print(Bytes *bytes, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = vsnprintf(NULL, 0, format, arguments);
+    size_t size = vsnprintf(nullptr, 0, format, arguments);
     va_end(arguments);
     va_start(arguments, format);
     vsnprintf(extend(bytes, size), size + 1, format, arguments);

@@ -12,4 +12,5 @@ typedef struct {
 void bytes_add(Bytes *bytes, const void *data, size_t size);
 
 // Adds the text without its final NUL, which follows it all the same.
-void bytes_print(Bytes *bytes, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void bytes_print(Bytes *bytes, const char *format, ...);

@@ -36,11 +36,11 @@ typedef struct {
 typedef struct GaugeReader GaugeReader;
 
 // Recognises the file by its content and checks all but the links, which it does not read yet.
-// `fallback` (optional) gives the extents of a file that states none. NULL on failure.
+// `fallback` (optional) gives the extents of a file that states none. nullptr on failure.
 GaugeReader *gauge_open(const char *path, const Lattice *fallback, Error *error);
-void gauge_close(GaugeReader *reader); // NULL is allowed
+void gauge_close(GaugeReader *reader); // nullptr is allowed
 
-// These live until gauge_close(). A note that is absent is NULL.
+// These live until gauge_close(). A note that is absent is nullptr.
 const GaugeHeader *gauge_header(const GaugeReader *reader);
 const char *gauge_note(const GaugeReader *reader, const char *name);
 
@@ -69,7 +69,7 @@ bool gauge_load(const char *path, Backend *backend, bool tile, uint64_t *checksu
 
 typedef struct GaugeWriter GaugeWriter;
 
-// `header` and all that it points to must outlive the writer. NULL on failure; otherwise exactly
+// `header` and all that it points to must outlive the writer. nullptr on failure; otherwise exactly
 // one of gauge_commit() and gauge_abandon() must follow, which frees the writer.
 GaugeWriter *gauge_create(const char *path, const GaugeHeader *header, Overwrite overwrite,
                           Error *error);
@@ -79,7 +79,7 @@ bool gauge_append(GaugeWriter *writer, int64_t count, const Matrix *links, Error
 bool gauge_commit(GaugeWriter *writer, Error *error);
 void gauge_abandon(GaugeWriter *writer);
 
-// Gives `count` sites from the global index `first`, valid until the next call; NULL on failure.
+// Gives `count` sites from the global index `first`, valid until the next call; nullptr on failure.
 typedef const Matrix *GaugeSource(void *context, int64_t first, int64_t count, Error *error);
 
 // All of that, for the links of `source`, a time slice at a time.

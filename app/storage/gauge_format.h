@@ -44,7 +44,7 @@ bool gauge_hdf5_read_slice(const GaugeReader *reader, int time, char *bytes, Err
 bool reader_set_lattice(GaugeReader *reader, const int64_t extents[DIMENSIONS], Error *error);
 bool reader_expect_size(const GaugeReader *reader, int64_t size, Error *error);
 
-// The whole text, but for white space around it, as a number. NULL is none.
+// The whole text, but for white space around it, as a number. nullptr is none.
 bool text_to_integer(const char *text, int base, int64_t *value);
 bool text_to_word(const char *text, uint32_t *word); // hexadecimal
 double text_to_real(const char *text);               // NaN if it is none

@@ -46,7 +46,7 @@ bool gauge_hdf5_compose(const GaugeHeader *header, const char *path, const Total
     hsize_t extents[RANK];
     array_extents(&header->lattice, extents);
     hid_t type = hdf5_complex_type();
-    hid_t links = hdf5_add_array(&draft, "links", type, RANK, extents, NULL);
+    hid_t links = hdf5_add_array(&draft, "links", type, RANK, extents, nullptr);
     haddr_t offset = H5Dget_offset(links);
     H5Dclose(links);
     H5Tclose(type);
@@ -63,13 +63,12 @@ bool gauge_hdf5_compose(const GaugeHeader *header, const char *path, const Total
     return false;
 }
 
-static herr_t take_note(hid_t root, const char *name, const H5A_info_t *info, void *context) {
-    (void)info;
+static herr_t take_note(hid_t root, const char *name, const H5A_info_t *, void *context) {
     GaugeReader *reader = context;
     char *text = hdf5_get_text(root, name);
     if (!text)
         return 0;
-    Bytes copy = {0};
+    Bytes copy = {};
     bytes_print(&copy, "%s", name);
     size_t size = reader->header.note_count * sizeof(GaugeNote);
     reader->header.notes = reader->notes = enlarge(reader->notes, size, size + sizeof(GaugeNote));
@@ -104,7 +103,7 @@ bool gauge_hdf5_parse(GaugeReader *reader, Error *error) {
     reader->hash_is_stated = reader->exact =
         hdf5_get_integer(root, "checksum", H5T_NATIVE_UINT64, &reader->stated.hash);
     hdf5_get_integer(root, "header_checksum", H5T_NATIVE_UINT64, &stated);
-    if (H5Aiterate2(root, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, take_note, reader) < 0)
+    if (H5Aiterate2(root, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, take_note, reader) < 0)
         return input_fail(&reader->input, error,
                           "the file is damaged: its attributes cannot be read");
     return !reader->exact || stated == header_checksum(header) ||
@@ -116,9 +115,9 @@ bool gauge_hdf5_read_slice(const GaugeReader *reader, int time, char *bytes, Err
     hsize_t start[RANK] = {time}, count[RANK];
     array_extents(&reader->header.lattice, count);
     count[0] = 1;
-    hid_t type = hdf5_complex_type(), in_memory = H5Screate_simple(RANK, count, NULL);
+    hid_t type = hdf5_complex_type(), in_memory = H5Screate_simple(RANK, count, nullptr);
     hid_t in_file = H5Dget_space(reader->links);
-    bool read = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
+    bool read = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, nullptr, count, nullptr) >= 0 &&
                 H5Dread(reader->links, type, in_memory, in_file, H5P_DEFAULT, bytes) >= 0;
     H5Sclose(in_file);
     H5Sclose(in_memory);

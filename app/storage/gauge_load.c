@@ -23,7 +23,7 @@ bool gauge_fits(const GaugeReader *reader, const Lattice *lattice, bool tile, Er
 typedef struct {
     Backend *backend;
     const Lattice *stored;
-    Matrix *slice; // of the back end's lattice; NULL if it is the stored one's
+    Matrix *slice; // of the back end's lattice; nullptr if it is the stored one's
 } Loading;
 
 static void repeat_in_space(const Loading *loading, const Matrix *links, int64_t sites) {

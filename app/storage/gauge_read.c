@@ -94,7 +94,7 @@ GaugeReader *gauge_open(const char *path, const Lattice *fallback, Error *error)
     reader->stated.plaquette = reader->stated.link_trace = NAN;
     if (!input_open(&reader->input, path, error) || !parse(reader, fallback, error)) {
         gauge_close(reader);
-        return NULL;
+        return nullptr;
     }
     reader->header.single |= reader->encoding.single;
     reader->header.two_rows = reader->encoding.two_rows;
@@ -128,7 +128,7 @@ const char *gauge_note(const GaugeReader *reader, const char *name) {
     for (int i = 0; i < reader->header.note_count; i++)
         if (strcmp(reader->notes[i].name, name) == 0)
             return reader->notes[i].text;
-    return NULL;
+    return nullptr;
 }
 
 static bool check_mean(const GaugeReader *reader, const char *name, double stated, double found,

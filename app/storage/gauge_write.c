@@ -23,7 +23,7 @@ HeadText fixed_width(double mean) {
 HeadText date_now(void) {
     HeadText date;
     struct tm parts;
-    gmtime_r(&(time_t){time(NULL)}, &parts);
+    gmtime_r(&(time_t){time(nullptr)}, &parts);
     strftime(date.text, sizeof date.text, "%a %b %e %H:%M:%S %Y UTC", &parts);
     return date;
 }
@@ -41,7 +41,7 @@ Encoding gauge_encoding(const GaugeHeader *header) {
     case GAUGE_MILC:
         return (Encoding){.single = true, .checksum = CHECKSUM_MILC};
     default:
-        return (Encoding){0};
+        return (Encoding){};
     }
 }
 
@@ -50,7 +50,7 @@ static bool write_frame(GaugeWriter *writer, bool last, Error *error) {
     const GaugeHeader *header = writer->header;
     const Totals *totals = &writer->survey.totals;
     AtomicFile *file = &writer->file;
-    Frame frame = {0};
+    Frame frame = {};
     bool written = true;
     if (header->format == GAUGE_ILDG)
         ildg_compose(header, file->path, totals, &frame);
@@ -83,7 +83,7 @@ GaugeWriter *gauge_create(const char *path, const GaugeHeader *header, Overwrite
     writer->header = header;
     if (!atomic_begin(&writer->file, path, overwrite, error)) {
         free_writer(writer);
-        return NULL;
+        return nullptr;
     }
     SurveyRequest request = {.lattice = header->lattice,
                              .encoding = gauge_encoding(header),
@@ -93,7 +93,7 @@ GaugeWriter *gauge_create(const char *path, const GaugeHeader *header, Overwrite
     if (survey_begin(&writer->survey, request, path, error) && write_frame(writer, false, error))
         return writer;
     gauge_abandon(writer);
-    return NULL;
+    return nullptr;
 }
 
 static bool write_slice(GaugeWriter *writer, Error *error) {

@@ -9,7 +9,7 @@ enum { MAX_COMPRESSION = 1100 }; // a little more than deflate can reach
 
 // Failures reach the user through Error alone. The library keeps this setting for each thread.
 static void silence(void) {
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
 hid_t hdf5_complex_type(void) {
@@ -21,15 +21,14 @@ hid_t hdf5_complex_type(void) {
 
 hid_t hdf5_boolean_type(void) {
     hid_t type = H5Tenum_create(H5T_NATIVE_INT8);
-    H5Tenum_insert(type, "FALSE", &(int8_t){0});
+    H5Tenum_insert(type, "FALSE", &(int8_t){});
     H5Tenum_insert(type, "TRUE", &(int8_t){1});
     return type;
 }
 
 // --- Composing. The draft owns the memory of the library's in-memory driver. ---
 
-static void *resize_image(void *bytes, size_t size, H5FD_file_image_op_t operation, void *context) {
-    (void)operation;
+static void *resize_image(void *bytes, size_t size, H5FD_file_image_op_t, void *context) {
     Hdf5Draft *draft = context;
     char *resized = realloc(bytes, size);
     if (resized) {
@@ -39,8 +38,7 @@ static void *resize_image(void *bytes, size_t size, H5FD_file_image_op_t operati
     return resized;
 }
 
-static herr_t keep_image(void *bytes, H5FD_file_image_op_t operation, void *context) {
-    (void)bytes, (void)operation, (void)context;
+static herr_t keep_image(void *, H5FD_file_image_op_t, void *) {
     return 0;
 }
 
@@ -48,14 +46,13 @@ static void *share_context(void *context) {
     return context;
 }
 
-static herr_t keep_context(void *context) {
-    (void)context;
+static herr_t keep_context(void *) {
     return 0;
 }
 
 void hdf5_begin(Hdf5Draft *draft, size_t reserve) {
     silence();
-    *draft = (Hdf5Draft){0};
+    *draft = (Hdf5Draft){};
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_core(access, 1, false);
     H5Pset_file_image_callbacks(access,
@@ -111,7 +108,7 @@ hid_t hdf5_add_array(Hdf5Draft *draft, const char *path, hid_t type, int rank,
     H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
     H5Pset_obj_track_times(creation, false);
-    hid_t space = H5Screate_simple(rank, extents, NULL);
+    hid_t space = H5Screate_simple(rank, extents, nullptr);
     hid_t dataset = H5Dcreate2(draft->file, path, type, space, linking, creation, H5P_DEFAULT);
     draft->failed |=
         dataset < 0 || (data && H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) < 0);
@@ -191,12 +188,12 @@ char *hdf5_get_text(hid_t object, const char *name) {
     size_t size;
     hid_t attribute = open_scalar(object, name, H5T_STRING, &size);
     if (attribute < 0)
-        return NULL;
+        return nullptr;
     hid_t type = H5Aget_type(attribute);
     char *text = calloc(size + 1, 1);
     if (text && H5Aread(attribute, type, text) < 0) {
         free(text);
-        text = NULL;
+        text = nullptr;
     }
     H5Tclose(type);
     H5Aclose(attribute);
@@ -219,7 +216,7 @@ bool hdf5_open_array(const InputFile *input, hid_t file, const char *path, Hdf5A
     if (array->dataset < 0)
         return input_fail(input, error, "the dataset %s is missing or damaged", path);
     hid_t space = H5Dget_space(array->dataset);
-    array->rank = H5Sget_simple_extent_dims(space, array->extent, NULL);
+    array->rank = H5Sget_simple_extent_dims(space, array->extent, nullptr);
     H5Sclose(space);
 
     double elements = 1;

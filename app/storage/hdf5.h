@@ -8,7 +8,7 @@
 
 #include <hdf5.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "checksums are of little-endian bytes");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "checksums are of little-endian bytes");
 
 // A file being composed. It must not move until it is finished.
 typedef struct {
@@ -27,15 +27,15 @@ bool hdf5_finish(Hdf5Draft *draft, const char *path, Error *error);
 void hdf5_set_integer(Hdf5Draft *draft, hid_t object, const char *name, hid_t type, uint64_t value);
 void hdf5_set_text(Hdf5Draft *draft, hid_t object, const char *name, const char *text);
 
-// A dataset, with the groups on its path, for H5Dclose(). If `data` is NULL it gets a place in the
-// file but none in memory.
+// A dataset, with the groups on its path, for H5Dclose(). If `data` is nullptr it gets a place in
+// the file but none in memory.
 hid_t hdf5_add_array(Hdf5Draft *draft, const char *path, hid_t type, int rank,
                      const hsize_t *extents, const void *data);
 
 // Takes no lock. Refuses a format_version above `version`. Negative on failure.
 hid_t hdf5_open(const InputFile *input, int version, Error *error);
 
-// False or NULL if the attribute is absent or of another kind. The text is for free().
+// False or nullptr if the attribute is absent or of another kind. The text is for free().
 bool hdf5_get_integer(hid_t object, const char *name, hid_t type, void *value);
 char *hdf5_get_text(hid_t object, const char *name);
 

@@ -62,7 +62,7 @@ bool ildg_recognise(const char *start) {
 
 typedef struct {
     bool present[XML_RECORDS];
-    xmlDoc *xml[XML_RECORDS]; // NULL if the record is not XML, as the user's need not be
+    xmlDoc *xml[XML_RECORDS]; // nullptr if the record is not XML, as the user's need not be
     int64_t links_size;
 } Records;
 
@@ -76,7 +76,7 @@ static bool read_xml(const InputFile *input, int64_t offset, int64_t size, xmlDo
     // only bring entities, which none needs.
     const char *start = text + strspn(text, " \t\r\n");
     if (read && !strstr(start, "<!DOCTYPE"))
-        *xml = xmlReadMemory(start, (int)strlen(start), NULL, "ISO-8859-1",
+        *xml = xmlReadMemory(start, (int)strlen(start), nullptr, "ISO-8859-1",
                              XML_PARSE_RECOVER | XML_PARSE_NONET | XML_PARSE_IGNORE_ENC |
                                  XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
     free(text);
@@ -130,7 +130,7 @@ static bool read_records(GaugeReader *reader, Records *records, Error *error) {
 }
 
 static const xmlNode *find_element(const xmlNode *node, const char *name) {
-    const xmlNode *found = NULL;
+    const xmlNode *found = nullptr;
     for (; node && !found; node = node->next)
         if (node->type == XML_ELEMENT_NODE)
             found =
@@ -138,12 +138,12 @@ static const xmlNode *find_element(const xmlNode *node, const char *name) {
     return found;
 }
 
-// The text in the first element of that name, or NULL.
+// The text in the first element of that name, or nullptr.
 static const char *field(const Records *records, RecordType type, const char *name) {
     const xmlDoc *xml = records->xml[type];
-    const xmlNode *element = xml ? find_element(xml->children, name) : NULL;
-    const xmlNode *text = element ? element->children : NULL;
-    return text && text->type == XML_TEXT_NODE ? (const char *)text->content : NULL;
+    const xmlNode *element = xml ? find_element(xml->children, name) : nullptr;
+    const xmlNode *text = element ? element->children : nullptr;
+    return text && text->type == XML_TEXT_NODE ? (const char *)text->content : nullptr;
 }
 
 static bool field_is(const Records *records, RecordType type, const char *name, const char *word) {
@@ -188,7 +188,7 @@ static bool read_scidac_format(GaugeReader *reader, const Records *records, Erro
     for (int mu = 0; text && mu < DIMENSIONS; mu++) {
         char *end;
         extents[mu] = strtoll(text, &end, 10);
-        text = end == text ? NULL : end;
+        text = end == text ? nullptr : end;
     }
     if (!text || text[strspn(text, " \t\r\n")])
         return bad_record(reader, PRIVATE_FILE, "a lattice size in four dimensions", error);
@@ -242,7 +242,7 @@ static bool read_claims(GaugeReader *reader, const Records *records, Error *erro
 bool ildg_parse(GaugeReader *reader, const Lattice *fallback, Error *error) {
     reader->header.format = GAUGE_ILDG;
     reader->encoding.big_endian = true;
-    Records records = {0};
+    Records records = {};
     bool valid =
         read_records(reader, &records, error) &&
         (records.present[ILDG_FORMAT]    ? read_ildg_format(reader, &records, error)
@@ -268,7 +268,7 @@ static void add_text(Bytes *out, RecordType type, uint16_t flags, Bytes *text) {
     int64_t size = (int64_t)text->size;
     add_header(out, type, flags, size);
     bytes_add(out, text->data, size);
-    bytes_add(out, (char[8]){0}, padded(size) - size);
+    bytes_add(out, (char[8]){}, padded(size) - size);
     text->size = 0;
 }
 
@@ -278,7 +278,7 @@ void ildg_compose(const GaugeHeader *header, const char *path, const Totals *tot
     const int *n = header->lattice.extent;
     char precision = header->single ? 'F' : 'D';
     int64_t size = (int64_t)site_size(gauge_encoding(header));
-    Bytes text = {0}, *head = &frame->head;
+    Bytes text = {}, *head = &frame->head;
 
     bytes_print(&text,
                 XML "<scidacFile><version>1.1</version><spacetime>4</spacetime>"

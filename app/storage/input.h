@@ -20,5 +20,5 @@ void input_close(InputFile *file);
 bool input_read(const InputFile *file, int64_t offset, void *bytes, size_t size, Error *error);
 
 // Reports "PATH: ...". Returns false.
-bool input_fail(const InputFile *file, Error *error, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+bool input_fail(const InputFile *file, Error *error, const char *format, ...);

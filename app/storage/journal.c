@@ -27,7 +27,7 @@ typedef struct {
 
 void journal_add(Bytes *record, bool column, const char *name, Shape shape, const double *values) {
     if (record->size == 0)
-        bytes_add(record, &(RecordHead){0}, sizeof(RecordHead));
+        bytes_add(record, &(RecordHead){}, sizeof(RecordHead));
     EntryHead head = {column, (int32_t)strnlen(name, SERIES_NAME_SIZE - 1), shape};
     bytes_add(record, &head, sizeof head);
     bytes_add(record, name, head.name_length);

@@ -126,7 +126,7 @@ bool nersc_parse(GaugeReader *reader, Error *error) {
     reader->header.format = GAUGE_NERSC;
     size_t size = reader->input.size < MAX_HEADER_SIZE ? reader->input.size : MAX_HEADER_SIZE;
     char *text = allocate(size, 1);
-    const char *values[KEYS] = {0};
+    const char *values[KEYS] = {};
     bool valid = input_read(&reader->input, 0, text, size, error);
     if (valid && !(reader->offset = split_header(text, size, values)))
         valid = input_fail(&reader->input, error,

@@ -51,12 +51,12 @@ Observables *observables_read(const char *folder, Error *error) {
     Paths paths = paths_in(folder);
     // The journal comes first: a writer removes it only once a newer HDF5 file has its rows.
     InputFile journal;
-    bool journalled = input_open(&journal, paths.journal.text, &(Error){0});
+    bool journalled = input_open(&journal, paths.journal.text, &(Error){});
     Observables *observables = allocate(1, sizeof *observables);
     if (!observables_file_read(paths.file.text, observables, error) ||
         (journalled && !replay_file(observables, &journal, error))) {
         observables_free(observables);
-        observables = NULL;
+        observables = nullptr;
     }
     input_close(&journal);
     return observables;
@@ -79,7 +79,7 @@ static bool publish(ObservablesWriter *writer, Error *error) {
 
 // Gives every entry of the row to the journal's record.
 static void add_history(Bytes *record, const HistoryRow *row) {
-    Shape number = {0}, pair = {1, {2}};
+    Shape number = {}, pair = {1, {2}};
     journal_add(record, true, "plaquette", number, &row->plaquette);
     journal_add(record, true, "rectangle", number, &row->rectangle);
     journal_add(record, true, "polyakov", pair,
@@ -94,7 +94,7 @@ static void add_history(Bytes *record, const HistoryRow *row) {
 static Observables *new_history(int64_t trajectory) {
     Observables *observables = allocate(1, sizeof *observables);
     observables->start = trajectory;
-    Bytes record = {0};
+    Bytes record = {};
     add_history(&record, &(HistoryRow){.trajectory = trajectory + 1});
     journal_replay(observables, record.data, record.size);
     free(record.data);
@@ -106,7 +106,7 @@ static Observables *history_to_continue(const char *folder, const char *path, ui
     if (access(path, F_OK) != 0 && errno == ENOENT)
         return new_history(trajectory);
 
-    Error cause = {0};
+    Error cause = {};
     Observables *observables = observables_read(folder, &cause);
     if (observables) {
         int64_t last = observables->start + observables->rows;
@@ -124,7 +124,7 @@ static Observables *history_to_continue(const char *folder, const char *path, ui
               "trajectory %" PRId64,
               cause.message, trajectory);
     observables_free(observables);
-    return NULL;
+    return nullptr;
 }
 
 void observables_abandon(ObservablesWriter *writer) {
@@ -151,11 +151,11 @@ ObservablesWriter *observables_open(const char *folder, RunLabel label, int64_t 
             return writer;
     }
     observables_abandon(writer);
-    return NULL;
+    return nullptr;
 }
 
 void observables_add_column(ObservablesWriter *writer, const char *name, double value) {
-    journal_add(&writer->record, true, name, (Shape){0}, &value);
+    journal_add(&writer->record, true, name, (Shape){}, &value);
 }
 
 void observables_add_measurement(ObservablesWriter *writer, const char *name, Shape shape,

@@ -23,7 +23,7 @@ typedef struct {
     Shape shape;
     int64_t width; // numbers in a row: the product of the extents
     int64_t rows;
-    int64_t *trajectory; // of each row, rising; NULL in a column of the history
+    int64_t *trajectory; // of each row, rising; nullptr in a column of the history
     double *values;      // rows * width
     int64_t capacity;
 } Series;
@@ -50,11 +50,11 @@ typedef struct {
 
 // --- Reading. ---
 
-// All that the folder's run has recorded so far. NULL on failure, which is STATUS_BAD_INPUT.
+// All that the folder's run has recorded so far. nullptr on failure, which is STATUS_BAD_INPUT.
 Observables *observables_read(const char *folder, Error *error);
-void observables_free(Observables *observables); // NULL is allowed
+void observables_free(Observables *observables); // nullptr is allowed
 
-// NULL if there is none. Of a measurement's shapes, this gives the one that was recorded last.
+// nullptr if there is none. Of a measurement's shapes, this gives the one that was recorded last.
 const Series *observables_column(const Observables *observables, const char *name);
 const Series *observables_measurement(const Observables *observables, const char *name);
 
@@ -73,7 +73,7 @@ typedef struct {
 
 // Continues after `trajectory`, the checkpoint's, and drops any later rows; without a file, starts
 // a history there. Refuses (STATUS_BAD_INPUT) a file that is damaged, ends before `trajectory`, or
-// holds rows of another key. NULL on failure.
+// holds rows of another key. nullptr on failure.
 ObservablesWriter *observables_open(const char *folder, RunLabel label, int64_t trajectory,
                                     Error *error);
 
@@ -89,8 +89,8 @@ bool observables_append(ObservablesWriter *writer, const HistoryRow *row, Error 
 bool observables_sync(ObservablesWriter *writer, Error *error);
 
 // Brings the HDF5 file up to date, without what was added since the last row, and frees the writer
-// (NULL is allowed). A failure loses nothing: the journal stays.
+// (nullptr is allowed). A failure loses nothing: the journal stays.
 bool observables_close(ObservablesWriter *writer, Error *error);
 
-// Frees the writer (NULL is allowed) and touches no file.
+// Frees the writer (nullptr is allowed) and touches no file.
 void observables_abandon(ObservablesWriter *writer);

@@ -40,7 +40,7 @@ static void add_values(Hdf5Draft *draft, const char *path, const Series *series,
         extents[i] = series->shape.extent[i - 1];
 
     hid_t type;
-    int8_t *flags = NULL;
+    int8_t *flags = nullptr;
     if (strcmp(path, HISTORY "polyakov") == 0 && series->width == 2) {
         type = hdf5_complex_type();
         rank = 1;
@@ -136,11 +136,11 @@ static bool read_checked(Reader *reader, const char *path, const Hdf5Array *arra
                                 "the file is damaged: %s does not match its checksum", path);
 }
 
-// A rising list, for free(). NULL on failure.
+// A rising list, for free(). nullptr on failure.
 static int64_t *read_trajectories(Reader *reader, const char *path, int64_t *rows) {
     Hdf5Array array;
     if (!hdf5_open_array(&reader->input, reader->file, path, &array, reader->error))
-        return NULL;
+        return nullptr;
     *rows = (int64_t)array.extent[0];
     int64_t *list = allocate(*rows, sizeof *list);
     bool valid =
@@ -152,7 +152,7 @@ static int64_t *read_trajectories(Reader *reader, const char *path, int64_t *row
         return list;
     input_fail(&reader->input, reader->error, "%s is not a rising list of trajectories", path);
     free(list);
-    return NULL;
+    return nullptr;
 }
 
 static bool read_history_range(Reader *reader) {
@@ -171,12 +171,12 @@ static bool read_history_range(Reader *reader) {
     return gapless || input_fail(&reader->input, reader->error, "its history has a gap");
 }
 
-// The new series of that name, or NULL on failure.
+// The new series of that name, or nullptr on failure.
 static Series *read_values(Reader *reader, const char *path, bool column, const char *name,
                            int64_t rows) {
     Hdf5Array array;
     if (!hdf5_open_array(&reader->input, reader->file, path, &array, reader->error))
-        return NULL;
+        return nullptr;
     if (array.is_complex && array.rank < H5S_MAX_RANK)
         array.extent[array.rank++] = 2;
     Shape shape = {.rank = array.rank - 1};
@@ -186,17 +186,17 @@ static Series *read_values(Reader *reader, const char *path, bool column, const 
         shape.extent[i] = (int)array.extent[i + 1];
     }
 
-    Series *series = fits ? series_for(reader->observables, column, name, shape) : NULL;
+    Series *series = fits ? series_for(reader->observables, column, name, shape) : nullptr;
     if (series && !series->values) {
         series_reserve(series, column, rows);
         series->rows = rows;
         hid_t type = array.is_complex ? hdf5_complex_type() : H5Tcopy(H5T_NATIVE_DOUBLE);
         if (!read_checked(reader, path, &array, type, series->values, rows * series->width))
-            series = NULL;
+            series = nullptr;
         H5Tclose(type);
     } else {
         input_fail(&reader->input, reader->error, "%s does not have one row a trajectory", path);
-        series = NULL;
+        series = nullptr;
     }
     H5Dclose(array.dataset);
     return series;
@@ -212,7 +212,7 @@ static bool read_measurement(Reader *reader, const char *path) {
     int64_t rows, *list = read_trajectories(reader, list_path, &rows);
     if (!list)
         return false;
-    Series *series = rows > 0 ? read_values(reader, path, false, series_name, rows) : NULL;
+    Series *series = rows > 0 ? read_values(reader, path, false, series_name, rows) : nullptr;
     if (series)
         memcpy(series->trajectory, list, rows * sizeof *list);
     free(list);

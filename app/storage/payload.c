@@ -118,11 +118,11 @@ static inline void add_rotated(Checksum *sum, uint32_t item, int64_t rank) {
 // Words whose ranks differ by 29 * 31 rotate alike, so they are folded together first.
 static Checksum milc_checksum(const char *bytes, int64_t first, int64_t words, bool big_endian) {
     enum { PERIOD = 29 * 31 };
-    uint32_t folded[PERIOD] = {0};
+    uint32_t folded[PERIOD] = {};
     for (int64_t start = 0; start < words; start += PERIOD)
         for (int64_t i = 0; i < PERIOD && start + i < words; i++)
             folded[i] ^= word_at(bytes + 4 * (start + i), big_endian);
-    Checksum sum = {0};
+    Checksum sum = {};
     for (int i = 0; i < PERIOD; i++)
         add_rotated(&sum, folded[i], first + i);
     return sum;
@@ -130,7 +130,7 @@ static Checksum milc_checksum(const char *bytes, int64_t first, int64_t words, b
 
 Checksum payload_checksum(Encoding encoding, const char *bytes, int64_t first, int64_t sites) {
     int64_t size = (int64_t)site_size(encoding), words = size / 4;
-    Checksum sum = {0};
+    Checksum sum = {};
     if (encoding.checksum == CHECKSUM_MILC)
         sum = milc_checksum(bytes, first * words, sites * words, encoding.big_endian);
     else if (encoding.checksum == CHECKSUM_NERSC)

@@ -3,7 +3,6 @@
 
 #include "physics/colour.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -76,7 +76,7 @@ void observables_truncate(Observables *observables, int64_t trajectory) {
 }
 
 void observables_set_label(Observables *observables, RunLabel label) {
-    Bytes settings = {0};
+    Bytes settings = {};
     bytes_print(&settings, "%s", label.settings ? label.settings : "");
     free((char *)observables->label.settings);
     observables->label = label;
@@ -100,11 +100,11 @@ const Series *observables_column(const Observables *observables, const char *nam
     for (int i = 0; i < observables->column_count; i++)
         if (strcmp(observables->columns[i].name, name) == 0)
             return &observables->columns[i];
-    return NULL;
+    return nullptr;
 }
 
 const Series *observables_measurement(const Observables *observables, const char *name) {
-    const Series *latest = NULL;
+    const Series *latest = nullptr;
     for (int i = 0; i < observables->measurement_count; i++) {
         const Series *series = &observables->measurements[i];
         if (strcmp(series->name, name) == 0 &&

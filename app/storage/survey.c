@@ -33,7 +33,7 @@ bool survey_begin(Survey *survey, SurveyRequest request, const char *path, Error
     survey->hash = XXH3_createState();
     bool allocated = survey->bytes && survey->hash;
     for (int i = 0; i < slices; i++)
-        allocated &= (survey->slices[i] = malloc(slice_size)) != NULL;
+        allocated &= (survey->slices[i] = malloc(slice_size)) != nullptr;
     if (!allocated)
         return error_set(error, STATUS_FAULT, "%s: out of host memory for time slices of %s", path,
                          bytes_phrase((int64_t)slice_size).text);
@@ -97,7 +97,7 @@ static void describe_flaw(Survey *survey, const PlaneNotes *notes) {
 }
 
 // A complex number in one vector register: the plaquette is most of the work of reading a file.
-typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
+typedef double Pair [[gnu::vector_size(16), gnu::aligned(8), gnu::may_alias]];
 
 static inline void multiply(const Matrix *a, const Matrix *b, Pair product[COLOURS][COLOURS]) {
     const Pair(*right)[COLOURS] = (const Pair(*)[COLOURS])b->e;
@@ -116,7 +116,7 @@ static inline void multiply(const Matrix *a, const Matrix *b, Pair product[COLOU
 
 // The sum of Re tr over the six plaquettes of a site, from its links and its forward neighbours'.
 static double site_plaquettes(const Matrix *here, const Matrix *const ahead[DIMENSIONS]) {
-    Pair sum = {0};
+    Pair sum = {};
     for (int mu = 1; mu < DIMENSIONS; mu++)
         for (int nu = 0; nu < mu; nu++) {
             Pair one_way[COLOURS][COLOURS], other_way[COLOURS][COLOURS];

@@ -26,7 +26,7 @@ const bool NAIK = ONE_HOP == FORMAT_WIDE_MATRIX || ONE_HOP == FORMAT_PACKED_MATR
 
 shared Stored by_direction[ROWS > 1 ? 4 * BATCH * 3 * WIDTH : 1];
 #define SHARED_ENTRY(mu, r, i)                                                                     \
-    by_direction[(((mu)*BATCH + (r)) * 3 + (i)) * WIDTH + gl_LocalInvocationID.x]
+    by_direction[(((mu) * BATCH + (r)) * 3 + (i)) * WIDTH + gl_LocalInvocationID.x]
 
 Matrix load_link(int mu, Position position, int reach) {
 #if FULL

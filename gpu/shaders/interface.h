@@ -119,7 +119,7 @@ STRUCT(HaloArgs) {
     uint32_t parities, parity; // 2 for links; 1 for quark fields, of that parity
 };
 
-    // --- The device's arithmetic ---
+// --- The device's arithmetic ---
 
 #define PROBE_STEPS 1024 // complex multiply-adds in each thread that measures their rate
 
@@ -244,7 +244,7 @@ STRUCT(HopArgs) {
     uint32_t reversed; // whether to visit the sites from last to first
 };
 
-    // --- The solver ---
+// --- The solver ---
 
 #define NORM_UNIT_BITS 55 // a squared norm is (limb[0] + limb[1] / 2^32) / 2^55
 

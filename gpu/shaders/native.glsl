@@ -28,8 +28,8 @@ real from_integer(int64_t n) {
     return real(n);
 }
 
-// No built-in rounds an fp64 number here: on processors without AVX-512, lavapipe's roundEven, trunc
-// and ceil leave those above 2^24 as they are.
+// No built-in rounds an fp64 number here: on processors without AVX-512, lavapipe's roundEven,
+// trunc and ceil leave those above 2^24 as they are.
 
 // The nearest, symmetrically in sign.
 int64_t to_integer(real a) {

@@ -37,7 +37,7 @@ float full_scale(PackedFormat format) {
 }
 
 #define PLANE(type, bytes, word)                                                                   \
-    type(link_address(field, position, 4 * count, bytes)).at[(word)*4 / bytes * BLOCK]
+    type(link_address(field, position, 4 * count, bytes)).at[(word) * 4 / bytes * BLOCK]
 
 Matrix load_packed(Address field, Position position, PackedFormat format) {
     int count = packed_words(format);

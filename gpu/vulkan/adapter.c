@@ -6,13 +6,13 @@
 
 static VkResult list_extensions(VkPhysicalDevice adapter, uint32_t *count,
                                 VkExtensionProperties *list) {
-    return adapter ? vkEnumerateDeviceExtensionProperties(adapter, NULL, count, list)
-                   : vkEnumerateInstanceExtensionProperties(NULL, count, list);
+    return adapter ? vkEnumerateDeviceExtensionProperties(adapter, nullptr, count, list)
+                   : vkEnumerateInstanceExtensionProperties(nullptr, count, list);
 }
 
 bool adapter_offers(VkPhysicalDevice adapter, const char *extension) {
     uint32_t count = 0;
-    list_extensions(adapter, &count, NULL);
+    list_extensions(adapter, &count, nullptr);
     VkExtensionProperties *list = allocate(count + 1, sizeof *list);
     list_extensions(adapter, &count, list);
     bool found = false;
@@ -36,7 +36,7 @@ VkInstance adapter_instance(void) {
         create.ppEnabledExtensionNames = &portability;
     }
     VkInstance instance;
-    return vkCreateInstance(&create, NULL, &instance) == VK_SUCCESS ? instance : VK_NULL_HANDLE;
+    return vkCreateInstance(&create, nullptr, &instance) == VK_SUCCESS ? instance : VK_NULL_HANDLE;
 }
 
 int adapter_list(VkInstance instance, VkPhysicalDevice adapters[MAX_GPUS]) {
@@ -73,7 +73,7 @@ static const char *missing_feature(const VkPhysicalDeviceFeatures *core,
     return !core->shaderInt64            ? "shaderInt64"
            : !later->bufferDeviceAddress ? "bufferDeviceAddress"
            : !later->scalarBlockLayout   ? "scalarBlockLayout"
-                                         : NULL;
+                                         : nullptr;
 }
 
 GpuInfo adapter_describe(VkPhysicalDevice adapter) {
@@ -138,7 +138,7 @@ int gpu_list(GpuInfo devices[MAX_GPUS]) {
     for (int i = 0; i < count; i++)
         devices[i] = adapter_describe(adapters[i]);
     if (instance)
-        vkDestroyInstance(instance, NULL);
+        vkDestroyInstance(instance, nullptr);
     return count;
 }
 

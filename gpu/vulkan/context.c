@@ -66,7 +66,7 @@ bool context_open(Context *context, GpuOptions options, Error *error) {
                                  .pQueueCreateInfos = &queue,
                                  .enabledExtensionCount = adapter_offers(context->adapter, subset),
                                  .ppEnabledExtensionNames = &subset};
-    if (!VK_CHECK(context, vkCreateDevice, context->adapter, &create, NULL, &context->device))
+    if (!VK_CHECK(context, vkCreateDevice, context->adapter, &create, nullptr, &context->device))
         return false;
     vkGetDeviceQueue(context->device, context->queue_family, 0, &context->queue);
     return true;
@@ -74,9 +74,9 @@ bool context_open(Context *context, GpuOptions options, Error *error) {
 
 void context_close(Context *context) {
     if (context->device)
-        vkDestroyDevice(context->device, NULL);
+        vkDestroyDevice(context->device, nullptr);
     if (context->instance)
-        vkDestroyInstance(context->instance, NULL);
+        vkDestroyInstance(context->instance, nullptr);
 }
 
 // The first allowed type with the flags needed, and those preferred too if there is one.
@@ -110,7 +110,7 @@ static VkResult bind_memory(Context *context, Buffer *buffer, Placement placemen
         .pNext = &flags,
         .allocationSize = requirements.size,
         .memoryTypeIndex = memory_type(context, requirements.memoryTypeBits, placement)};
-    VkResult result = vkAllocateMemory(context->device, &allocation, NULL, &buffer->memory);
+    VkResult result = vkAllocateMemory(context->device, &allocation, nullptr, &buffer->memory);
     if (result != VK_SUCCESS) {
         buffer->memory = VK_NULL_HANDLE;
         return result;
@@ -122,14 +122,14 @@ static VkResult bind_memory(Context *context, Buffer *buffer, Placement placemen
 }
 
 VkResult buffer_create(Context *context, Buffer *buffer, int64_t bytes, Placement placement) {
-    *buffer = (Buffer){0};
+    *buffer = (Buffer){};
     VkBufferCreateInfo create = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .size = bytes,
         .usage = VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                  VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
                  VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    VkResult result = vkCreateBuffer(context->device, &create, NULL, &buffer->handle);
+    VkResult result = vkCreateBuffer(context->device, &create, nullptr, &buffer->handle);
     if (result == VK_SUCCESS)
         result = bind_memory(context, buffer, placement);
     if (result != VK_SUCCESS) {
@@ -147,8 +147,8 @@ VkResult buffer_create(Context *context, Buffer *buffer, int64_t bytes, Placemen
 void buffer_destroy(Context *context, Buffer *buffer) {
     if (!buffer->handle)
         return;
-    vkDestroyBuffer(context->device, buffer->handle, NULL);
-    vkFreeMemory(context->device, buffer->memory, NULL);
+    vkDestroyBuffer(context->device, buffer->handle, nullptr);
+    vkFreeMemory(context->device, buffer->memory, nullptr);
     context->device_bytes -= buffer->mapped ? 0 : buffer->bytes;
-    *buffer = (Buffer){0};
+    *buffer = (Buffer){};
 }

@@ -22,7 +22,7 @@ typedef struct {
     VkBuffer handle;
     VkDeviceMemory memory;
     uint64_t address;
-    void *mapped; // in host memory; otherwise NULL
+    void *mapped; // in host memory; otherwise nullptr
     int64_t bytes;
 } Buffer;
 

@@ -7,8 +7,9 @@ static const VkDescriptorType TEXTURE = VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER;
 
 static bool create_layouts(Pipelines *pipelines) {
     Context *context = pipelines->context;
-    VkDescriptorSetLayoutBinding bindings[] = {{0, ARGUMENTS, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL},
-                                               {1, TEXTURE, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL}};
+    VkDescriptorSetLayoutBinding bindings[] = {
+        {0, ARGUMENTS, 1, VK_SHADER_STAGE_COMPUTE_BIT, nullptr},
+        {1, TEXTURE, 1, VK_SHADER_STAGE_COMPUTE_BIT, nullptr}};
     VkDescriptorSetLayoutCreateInfo set = {.sType =
                                                VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                            .bindingCount = COUNT_OF(bindings),
@@ -16,9 +17,9 @@ static bool create_layouts(Pipelines *pipelines) {
     VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                          .setLayoutCount = 1,
                                          .pSetLayouts = &pipelines->set_layout};
-    return VK_CHECK(context, vkCreateDescriptorSetLayout, context->device, &set, NULL,
+    return VK_CHECK(context, vkCreateDescriptorSetLayout, context->device, &set, nullptr,
                     &pipelines->set_layout) &&
-           VK_CHECK(context, vkCreatePipelineLayout, context->device, &layout, NULL,
+           VK_CHECK(context, vkCreatePipelineLayout, context->device, &layout, nullptr,
                     &pipelines->layout);
 }
 
@@ -29,7 +30,8 @@ static bool create_set(Pipelines *pipelines) {
                                        .maxSets = 1,
                                        .poolSizeCount = COUNT_OF(sizes),
                                        .pPoolSizes = sizes};
-    if (!VK_CHECK(context, vkCreateDescriptorPool, context->device, &pool, NULL, &pipelines->pool))
+    if (!VK_CHECK(context, vkCreateDescriptorPool, context->device, &pool, nullptr,
+                  &pipelines->pool))
         return false;
     VkDescriptorSetAllocateInfo set = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                        .descriptorPool = pipelines->pool,
@@ -45,7 +47,8 @@ void pipelines_create(Pipelines *pipelines, const Buffer *arguments, const Buffe
                                    .format = VK_FORMAT_R32G32B32A32_UINT,
                                    .range = VK_WHOLE_SIZE};
     if (!create_layouts(pipelines) || !create_set(pipelines) ||
-        !VK_CHECK(context, vkCreateBufferView, context->device, &view, NULL, &pipelines->texture))
+        !VK_CHECK(context, vkCreateBufferView, context->device, &view, nullptr,
+                  &pipelines->texture))
         return;
     VkWriteDescriptorSet writes[] = {
         {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
@@ -59,17 +62,17 @@ void pipelines_create(Pipelines *pipelines, const Buffer *arguments, const Buffe
          .descriptorCount = 1,
          .descriptorType = TEXTURE,
          .pTexelBufferView = &pipelines->texture}};
-    vkUpdateDescriptorSets(context->device, COUNT_OF(writes), writes, 0, NULL);
+    vkUpdateDescriptorSets(context->device, COUNT_OF(writes), writes, 0, nullptr);
 }
 
 void pipelines_destroy(Pipelines *pipelines) {
     VkDevice device = pipelines->context->device;
     for (int i = 0; i < pipelines->count; i++)
-        vkDestroyPipeline(device, pipelines->compiled[i].handle, NULL);
-    vkDestroyPipelineLayout(device, pipelines->layout, NULL);
-    vkDestroyDescriptorPool(device, pipelines->pool, NULL);
-    vkDestroyDescriptorSetLayout(device, pipelines->set_layout, NULL);
-    vkDestroyBufferView(device, pipelines->texture, NULL);
+        vkDestroyPipeline(device, pipelines->compiled[i].handle, nullptr);
+    vkDestroyPipelineLayout(device, pipelines->layout, nullptr);
+    vkDestroyDescriptorPool(device, pipelines->pool, nullptr);
+    vkDestroyDescriptorSetLayout(device, pipelines->set_layout, nullptr);
+    vkDestroyBufferView(device, pipelines->texture, nullptr);
 }
 
 static bool compile(Pipelines *pipelines, const Kernel *kernel, VkPipeline *handle) {
@@ -81,7 +84,7 @@ static bool compile(Pipelines *pipelines, const Kernel *kernel, VkPipeline *hand
                                        .codeSize = code.bytes,
                                        .pCode = code.words};
     VkShaderModule module;
-    if (!VK_CHECK(context, vkCreateShaderModule, context->device, &source, NULL, &module))
+    if (!VK_CHECK(context, vkCreateShaderModule, context->device, &source, nullptr, &module))
         return false;
 
     // In the order of kernel.glsl, which has the shape twice: as constants and as the local size.
@@ -102,8 +105,8 @@ static bool compile(Pipelines *pipelines, const Kernel *kernel, VkPipeline *hand
                   .pSpecializationInfo = &specialisation},
         .layout = pipelines->layout};
     bool compiled = VK_CHECK(context, vkCreateComputePipelines, context->device, VK_NULL_HANDLE, 1,
-                             &create, NULL, handle);
-    vkDestroyShaderModule(context->device, module, NULL);
+                             &create, nullptr, handle);
+    vkDestroyShaderModule(context->device, module, nullptr);
     return compiled;
 }
 
@@ -114,17 +117,17 @@ static bool same_kernel(const Kernel *a, const Kernel *b) {
 
 Pipeline *pipelines_get(Pipelines *pipelines, const Kernel *kernel) {
     if (context_failed(pipelines->context))
-        return NULL;
+        return nullptr;
     for (int i = 0; i < pipelines->count; i++)
         if (same_kernel(&pipelines->compiled[i].kernel, kernel))
             return &pipelines->compiled[i];
     if (pipelines->count == MAX_PIPELINES) {
         error_set(pipelines->context->error, STATUS_FAULT, "too many kinds of GPU kernel");
-        return NULL;
+        return nullptr;
     }
     Pipeline *pipeline = &pipelines->compiled[pipelines->count];
     if (!compile(pipelines, kernel, &pipeline->handle))
-        return NULL;
+        return nullptr;
     pipeline->kernel = *kernel;
     pipelines->count++;
     return pipeline;

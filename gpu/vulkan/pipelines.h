@@ -38,5 +38,5 @@ typedef struct {
 void pipelines_create(Pipelines *pipelines, const Buffer *arguments, const Buffer *texels);
 void pipelines_destroy(Pipelines *pipelines);
 
-// NULL after a fault.
+// nullptr after a fault.
 Pipeline *pipelines_get(Pipelines *pipelines, const Kernel *kernel);

@@ -17,7 +17,7 @@ static void create_submission(Stream *stream, Submission *submission) {
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
                                     .queueFamilyIndex = context->queue_family};
-    if (!VK_CHECK(context, vkCreateCommandPool, context->device, &pool, NULL, &submission->pool))
+    if (!VK_CHECK(context, vkCreateCommandPool, context->device, &pool, nullptr, &submission->pool))
         return;
     VkCommandBufferAllocateInfo buffer = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                           .commandPool = submission->pool,
@@ -30,9 +30,9 @@ static void create_submission(Stream *stream, Submission *submission) {
                     &submission->upload) &&
            VK_CHECK(context, vkAllocateCommandBuffers, context->device, &buffer,
                     &submission->work) &&
-           VK_CHECK(context, vkCreateFence, context->device, &fence, NULL, &submission->fence) &&
+           VK_CHECK(context, vkCreateFence, context->device, &fence, nullptr, &submission->fence) &&
            stream->profile &&
-           VK_CHECK(context, vkCreateQueryPool, context->device, &queries, NULL,
+           VK_CHECK(context, vkCreateQueryPool, context->device, &queries, nullptr,
                     &submission->timestamps));
 }
 
@@ -54,9 +54,9 @@ void stream_destroy(Stream *stream) {
         return;
     vkDeviceWaitIdle(context->device);
     for (int i = 0; i < SUBMISSIONS; i++) {
-        vkDestroyQueryPool(context->device, stream->submissions[i].timestamps, NULL);
-        vkDestroyFence(context->device, stream->submissions[i].fence, NULL);
-        vkDestroyCommandPool(context->device, stream->submissions[i].pool, NULL);
+        vkDestroyQueryPool(context->device, stream->submissions[i].timestamps, nullptr);
+        vkDestroyFence(context->device, stream->submissions[i].fence, nullptr);
+        vkDestroyCommandPool(context->device, stream->submissions[i].pool, nullptr);
     }
     pipelines_destroy(&stream->pipelines);
     buffer_destroy(context, &stream->arguments);
@@ -65,8 +65,8 @@ void stream_destroy(Stream *stream) {
 
 static void barrier(VkCommandBuffer commands, VkPipelineStageFlags before, VkAccessFlags written,
                     VkPipelineStageFlags after, VkAccessFlags used) {
-    VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, written, used};
-    vkCmdPipelineBarrier(commands, before, after, 0, 1, &memory, 0, NULL, 0, NULL);
+    VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, written, used};
+    vkCmdPipelineBarrier(commands, before, after, 0, 1, &memory, 0, nullptr, 0, nullptr);
 }
 
 static void collect_times(Stream *stream, const Submission *submission) {

@@ -85,7 +85,7 @@ static void add_force(const Flow *flow, double weight) {
         backend->kick_gauge(backend, flow->sum, action, weight, precision);
         return;
     }
-    backend->combine_momenta(backend, flow->force, 0, 0, NULL);
+    backend->combine_momenta(backend, flow->force, 0, 0, nullptr);
     backend->kick_gauge(backend, flow->force, action, weight, precision);
     backend->combine_momenta(backend, flow->sum, 1, 1, flow->force);
     backend->add_laplacian(backend, flow->sum, 1.0 / 12, flow->force);
@@ -93,7 +93,7 @@ static void add_force(const Flow *flow, double weight) {
 
 static void take_step(const Flow *flow, double step) {
     Backend *backend = flow->m->backend;
-    backend->combine_momenta(backend, flow->sum, 0, 0, NULL);
+    backend->combine_momenta(backend, flow->sum, 0, 0, nullptr);
     for (int i = 0; i < COUNT_OF(STAGES); i++) {
         add_force(flow, STAGES[i].kick);
         backend->drift(backend, flow->sum, STAGES[i].drift * step);
@@ -167,8 +167,9 @@ bool measure_flow(const Measuring *m, const FlowSettings *settings) {
     Flow flow = {.m = m,
                  .settings = settings,
                  .sum = backend->new_momenta(backend),
-                 .force = settings->action == FLOW_ZEUTHEN ? backend->new_momenta(backend) : NULL,
-                 .distance = settings->tolerance > 0 ? backend->new_momenta(backend) : NULL,
+                 .force =
+                     settings->action == FLOW_ZEUTHEN ? backend->new_momenta(backend) : nullptr,
+                 .distance = settings->tolerance > 0 ? backend->new_momenta(backend) : nullptr,
                  .next_step = settings->step};
     record(backend, curves, 0);
     bool alive = measuring_alive(m);

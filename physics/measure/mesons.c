@@ -24,8 +24,8 @@ typedef struct {
 } Group;
 
 static Group next_group(const Theory *theory, bool done[MAX_FLAVOURS]) {
-    Group group = {0};
-    Dirac dirac = {0};
+    Group group = {};
+    Dirac dirac = {};
     while (group.count < MESON_MASSES) {
         int lightest = -1;
         for (int f = 0; f < theory->flavour_count; f++) {
@@ -154,7 +154,7 @@ static bool measure_along(const Measuring *m, const MesonSettings *settings, con
     }
     fill_sources(&mesons);
 
-    bool done[MAX_FLAVOURS] = {0}, solved = true;
+    bool done[MAX_FLAVOURS] = {}, solved = true;
     for (Group group; solved && (group = next_group(m->theory, done)).count > 0;)
         solved = propagate(&mesons, &group);
 

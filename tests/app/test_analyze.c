@@ -37,8 +37,7 @@ static void assert_warnings(const char *arguments, const char *expected) {
     assert_string_equal(names, expected);
 }
 
-static void recovers_the_truth_from_replicas(void **state) {
-    (void)state;
+static void recovers_the_truth_from_replicas(void **) {
     make_up_run((MadeUpRun){"a", 1, 6050, .flavour = "light"});
     make_up_run((MadeUpRun){"b", 2, 4050, .flavour = "light", .in_progress = true});
     json_t *summary = analyze("a b");
@@ -68,10 +67,9 @@ static void recovers_the_truth_from_replicas(void **state) {
     assert_contains(assert_status(quarkiln("analyze a b"), 0).out, "pion_mass/light");
 }
 
-static void each_fault_trips_its_check(void **state) {
-    (void)state;
-    make_up_run((MadeUpRun){"sound", 1, 3000, .flavour = NULL});
-    make_up_run((MadeUpRun){"short", 2, 90, .flavour = NULL});
+static void each_fault_trips_its_check(void **) {
+    make_up_run((MadeUpRun){"sound", 1, 3000, .flavour = nullptr});
+    make_up_run((MadeUpRun){"short", 2, 90, .flavour = nullptr});
     make_up_run((MadeUpRun){"inexact", 3, 3000, .delta_h_shift = 0.1});
     make_up_run((MadeUpRun){"rejecting", 4, 3000, .accepts_half = true});
     make_up_run((MadeUpRun){"drifting", 5, 6000, .transient = 0.02});
@@ -96,8 +94,7 @@ static void each_fault_trips_its_check(void **state) {
     json_decref(summary);
 }
 
-static void leaves_out_a_retune(void **state) {
-    (void)state;
+static void leaves_out_a_retune(void **) {
     make_up_run((MadeUpRun){"run", 1, 3050, "light", .retune_after = 1000});
     json_t *summary = analyze("run");
     assert_near(field(summary, "plaquette", "samples"), 2900, 0);
@@ -111,8 +108,7 @@ static void leaves_out_a_retune(void **state) {
     json_decref(summary);
 }
 
-static void reads_what_a_run_writes(void **state) {
-    (void)state;
+static void reads_what_a_run_writes(void **) {
     write_text("run.yaml", "lattice: [4, 4, 4, 4]\n"
                            "gauge: {action: wilson, beta: 5.5}\n"
                            "quarks: {action: staggered, flavours: [{name: u, count: 4, mass: 1}]}\n"
@@ -136,8 +132,7 @@ static void reads_what_a_run_writes(void **state) {
     assert_contains(assert_status(quarkiln("analyze a ./a"), 2).err, "same random key");
 }
 
-static void works_from_the_first_trajectory(void **state) {
-    (void)state;
+static void works_from_the_first_trajectory(void **) {
     const int lengths[] = {0, 1, 50, 51, 52, 55, 60};
     for (int i = 0; i < COUNT_OF(lengths); i++) {
         make_up_run((MadeUpRun){"run", 1, lengths[i], "light", .in_progress = true});
@@ -155,8 +150,7 @@ static void works_from_the_first_trajectory(void **state) {
     }
 }
 
-static void refuses_what_is_not_one_ensemble(void **state) {
-    (void)state;
+static void refuses_what_is_not_one_ensemble(void **) {
     make_up_run((MadeUpRun){"a", 1, 100, .beta = 5});
     make_up_run((MadeUpRun){"twin", 1, 100, .beta = 5});
     make_up_run((MadeUpRun){"other", 2, 100, .beta = 6});
@@ -170,30 +164,28 @@ static void refuses_what_is_not_one_ensemble(void **state) {
     assert_status(quarkiln("analyze a"), 0);
 }
 
-static void csv_holds_the_same_numbers(void **state) {
-    (void)state;
+static void csv_holds_the_same_numbers(void **) {
     make_up_run((MadeUpRun){"a", 1, 150, .flavour = "u,\"d\""});
     json_t *summary = analyze("a --csv means.csv --history history.csv.gz");
-    char *means = read_text("means.csv", NULL);
+    char *means = read_text("means.csv", nullptr);
     const char *label = "\n\"condensate/u,\"\"d\"\"\",,";
     assert_contains(means, label);
-    assert_near(strtod(strstr(means, label) + strlen(label), NULL),
+    assert_near(strtod(strstr(means, label) + strlen(label), nullptr),
                 field(summary, "condensate/u,\"d\"", "mean"), 0);
     assert_contains(means, "\nflow/energy,20,");
     free(means);
 
     Finished sum = shell("zcat history.csv.gz | "
                          "awk -F, '$3 == 1 {s += $4; n++} END {printf \"%%.15f\", s / n}'");
-    assert_near(strtod(sum.out, NULL), field(summary, "plaquette", "mean"), 1e-14);
+    assert_near(strtod(sum.out, nullptr), field(summary, "plaquette", "mean"), 1e-14);
     json_decref(summary);
 }
 
-static void pyerrors_file_holds_the_samples(void **state) {
-    (void)state;
+static void pyerrors_file_holds_the_samples(void **) {
     make_up_run((MadeUpRun){"a", 1, 150, .flavour = "light"});
     make_up_run((MadeUpRun){"b", 2, 60, .flavour = "light"});
     json_t *summary = analyze("a b --pyerrors p.json");
-    json_t *file = json_load_file("p.json", 0, NULL), *first, *second;
+    json_t *file = json_load_file("p.json", 0, nullptr), *first, *second;
     const char *place;
     double mean, sum = 0;
     assert_int_equal(json_unpack(file, "{s{s{ss}} s[{s[F] s[{s[{so}{so}]}]}]}", "description",
@@ -216,8 +208,7 @@ static void pyerrors_file_holds_the_samples(void **state) {
     json_decref(summary);
 }
 
-static void pyerrors_itself_finds_the_same_errors(void **state) {
-    (void)state;
+static void pyerrors_itself_finds_the_same_errors(void **) {
     if (shell("python3 -c 'import pyerrors'").status != 0) {
         print_message("python3 has no pyerrors\n");
         skip();
@@ -236,8 +227,7 @@ static void pyerrors_itself_finds_the_same_errors(void **state) {
     json_decref(summary);
 }
 
-static void comparison_fails_only_on_disagreement(void **state) {
-    (void)state;
+static void comparison_fails_only_on_disagreement(void **) {
     make_up_run((MadeUpRun){"a", 1, 3000, .flavour = "light"});
     make_up_run((MadeUpRun){"b", 2, 2000, .flavour = "light"});
     make_up_run((MadeUpRun){"shifted", 3, 2000, "light", .plaquette_shift = 0.006});
@@ -261,8 +251,7 @@ static void comparison_fails_only_on_disagreement(void **state) {
     json_decref(result);
 }
 
-static void errors_are_written_to_two_digits(void **state) {
-    (void)state;
+static void errors_are_written_to_two_digits(void **) {
     assert_string_equal(error_phrase(0.5936781, 2.41e-5).text, "0.593678(24)");
     assert_string_equal(error_phrase(-12.34, 1.26).text, "-12.3(1.3)");
     assert_string_equal(error_phrase(1.2346, 0.00999).text, "1.235(10)");
@@ -287,5 +276,5 @@ int main(void) {
         scratch_test(comparison_fails_only_on_disagreement),
         cmocka_unit_test(errors_are_written_to_two_digits),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

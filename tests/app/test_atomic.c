@@ -7,14 +7,13 @@
 #include <sys/resource.h>
 
 static void assert_text(const char *path, const char *expected) {
-    char *text = read_text(path, NULL);
+    char *text = read_text(path, nullptr);
     assert_string_equal(text, expected);
     free(text);
 }
 
-static void keeps_the_previous_generation(void **state) {
-    (void)state;
-    Error error = {0};
+static void keeps_the_previous_generation(void **) {
+    Error error = {};
     Overwrite overwrite = {.replace = true, .previous = "old"};
     assert_true(atomic_save("file", overwrite, "one", 3, &error));
     assert_false(file_exists("old"));
@@ -25,35 +24,32 @@ static void keeps_the_previous_generation(void **state) {
     assert_string_equal(shell("ls").out, "file\nold\n");
 }
 
-static void the_first_of_two_writers_to_finish_wins(void **state) {
-    (void)state;
-    Error error = {0};
+static void the_first_of_two_writers_to_finish_wins(void **) {
+    Error error = {};
     AtomicFile slow;
-    assert_true(atomic_begin(&slow, "file", (Overwrite){0}, &error));
+    assert_true(atomic_begin(&slow, "file", (Overwrite){}, &error));
     assert_true(atomic_write(&slow, 0, "slow", 4, &error));
-    assert_true(atomic_save("file", (Overwrite){0}, "quick", 5, &error));
+    assert_true(atomic_save("file", (Overwrite){}, "quick", 5, &error));
     assert_false(atomic_commit(&slow, &error));
     assert_int_equal(error.status, STATUS_BAD_INPUT);
     assert_text("file", "quick");
     assert_string_equal(shell("ls").out, "file\n");
 }
 
-static void clears_what_a_killed_writer_left(void **state) {
-    (void)state;
+static void clears_what_a_killed_writer_left(void **) {
     write_text("file.0.partial", "a long remnant");
-    assert_true(atomic_save("file", (Overwrite){.replace = true}, "new", 3, &(Error){0}));
+    assert_true(atomic_save("file", (Overwrite){.replace = true}, "new", 3, &(Error){}));
     assert_text("file", "new");
     assert_string_equal(shell("ls").out, "file\n");
 }
 
-static void a_failed_write_leaves_the_old_file(void **state) {
-    (void)state;
+static void a_failed_write_leaves_the_old_file(void **) {
     write_text("file", "old");
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){4, limit.rlim_max});
-    Error error = {0};
+    Error error = {};
     bool saved = atomic_save("file", (Overwrite){.replace = true}, "too long", 8, &error);
     setrlimit(RLIMIT_FSIZE, &limit);
 
@@ -71,5 +67,5 @@ int main(void) {
         scratch_test(clears_what_a_killed_writer_left),
         scratch_test(a_failed_write_leaves_the_old_file),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

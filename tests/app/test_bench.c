@@ -2,8 +2,7 @@
 #include "tests/support/backends.h"
 #include "tests/support/program.h"
 
-static void bench_times_each_part_and_checks_its_solves(void **state) {
-    (void)state;
+static void bench_times_each_part_and_checks_its_solves(void **) {
     write_text("run.yaml",
                "lattice: [4, 4, 4, 4]\ngauge: {action: wilson, beta: 5.6}\n"
                "quarks: {action: staggered, flavours: [{name: q, count: 2, mass: 0.5}]}\n");
@@ -20,8 +19,7 @@ static void bench_times_each_part_and_checks_its_solves(void **state) {
     json_decref(report);
 }
 
-static void a_lone_rank_solves_through_its_own_halos(void **state) {
-    (void)state;
+static void a_lone_rank_solves_through_its_own_halos(void **) {
     skip_without_gpu();
     write_text("run.yaml",
                "lattice: [4, 4, 4, 4]\ngauge: {action: wilson, beta: 5.6}\n"
@@ -39,13 +37,11 @@ static void a_lone_rank_solves_through_its_own_halos(void **state) {
     assert_contains(assert_status(quarkiln("bench --device gpu --halos 5"), 2).err, "--halos");
 }
 
-static void bench_names_an_unknown_benchmark(void **state) {
-    (void)state;
+static void bench_names_an_unknown_benchmark(void **) {
     assert_contains(assert_status(quarkiln("bench --device cpu --only nothing"), 2).err, "nothing");
 }
 
-static void devices_lists_the_reference_even_without_a_driver(void **state) {
-    (void)state;
+static void devices_lists_the_reference_even_without_a_driver(void **) {
     Finished listed = assert_status(shell("VK_ICD_FILENAMES=none.json quarkiln devices"), 0);
     assert_contains(listed.out, "No Vulkan device");
     assert_contains(listed.out, "cpu: the fp64 reference  [--device auto]");
@@ -60,5 +56,5 @@ int main(void) {
         scratch_test(a_lone_rank_solves_through_its_own_halos),
         scratch_test(bench_names_an_unknown_benchmark),
         scratch_test(devices_lists_the_reference_even_without_a_driver)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

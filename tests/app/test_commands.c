@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-static void the_command_line_explains_itself(void **state) {
-    (void)state;
+static void the_command_line_explains_itself(void **) {
     assert_contains(assert_status(quarkiln("--help"), 0).out, "resume");
     assert_contains(assert_status(quarkiln("--version"), 0).out, QUARKILN_VERSION);
     assert_contains(assert_status(quarkiln("run --help"), 0).out, "--set");
@@ -22,8 +21,7 @@ static json_int_t device_bytes(const char *options) {
     return bytes;
 }
 
-static void check_spells_out_a_run_and_touches_nothing(void **state) {
-    (void)state;
+static void check_spells_out_a_run_and_touches_nothing(void **) {
     write_small_run();
     const char *text = assert_status(quarkiln("check run.yaml"), 0).out;
     static const char *const parts[] = {"save_every: 3", "S_g = V [6 * 5.3 (1 - P)]",
@@ -37,16 +35,14 @@ static void check_spells_out_a_run_and_touches_nothing(void **state) {
     assert_string_equal(shell("ls -A").out, "run.yaml\n");
 }
 
-static void check_foresees_a_resume_and_its_refusal(void **state) {
-    (void)state;
+static void check_foresees_a_resume_and_its_refusal(void **) {
     write_small_run();
     assert_status(quarkiln(RUN_SMALL " --set run.trajectories=1"), 0);
     assert_contains(quarkiln("check run.yaml").out, "continue after trajectory 1");
     assert_contains(quarkiln("check run.yaml --set gauge.beta=6").err, "gauge.beta changed");
 }
 
-static void oversized_run_files_are_refused_within_caps(void **state) {
-    (void)state;
+static void oversized_run_files_are_refused_within_caps(void **) {
 #ifdef __SANITIZE_ADDRESS__
     skip(); // its shadow memory passes any cap
 #endif
@@ -65,8 +61,7 @@ static void oversized_run_files_are_refused_within_caps(void **state) {
     }
 }
 
-static void a_run_uses_no_more_device_memory_than_check_says(void **state) {
-    (void)state;
+static void a_run_uses_no_more_device_memory_than_check_says(void **) {
     skip_without_gpu();
     write_small_run();
     json_int_t promised = device_bytes("");
@@ -83,8 +78,7 @@ static double condensate(const json_t *report, size_t index) {
     return json_real_value(json_object_get(condensates, "q"));
 }
 
-static void measure_reports_each_file(void **state) {
-    (void)state;
+static void measure_reports_each_file(void **) {
     run_whole("cpu");
     assert_status(quarkiln("convert whole/checkpoint.h5 last.ildg"), 0);
 #define MEASURE "measure run.yaml --device cpu --set run= --set 'measure.mesons={every: 7}' "
@@ -122,5 +116,5 @@ int main(void) {
         scratch_test(a_run_uses_no_more_device_memory_than_check_says),
         scratch_test(measure_reports_each_file),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

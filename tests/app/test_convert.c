@@ -10,18 +10,17 @@ static int enter(void **state) {
 }
 
 static uint64_t checksum_of(const char *path) {
-    Error error = {0};
+    Error error = {};
     uint64_t checksum = 0;
-    GaugeReader *reader = gauge_open(path, NULL, &error);
+    GaugeReader *reader = gauge_open(path, nullptr, &error);
     if (reader)
-        gauge_read(reader, NULL, NULL, &checksum, &error);
+        gauge_read(reader, nullptr, nullptr, &checksum, &error);
     gauge_close(reader);
     assert_string_equal(error.message, "");
     return checksum;
 }
 
-static void a_round_trip_keeps_every_bit(void **state) {
-    (void)state;
+static void a_round_trip_keeps_every_bit(void **) {
     assert_status(shell("quarkiln convert in.h5 'a β.ILDG' && mv 'a β.ILDG' unnamed && "
                         "quarkiln convert unnamed b.nersc"),
                   0);
@@ -31,11 +30,10 @@ static void a_round_trip_keeps_every_bit(void **state) {
     assert_int_equal(checksum_of("c.h5"), checksum_of("in.h5"));
 }
 
-static void options_shape_the_output(void **state) {
-    (void)state;
+static void options_shape_the_output(void **) {
     assert_status(quarkiln("convert in.h5 a.nersc --two-rows --precision single --trajectory 7"),
                   0);
-    char *text = read_text("a.nersc", NULL);
+    char *text = read_text("a.nersc", nullptr);
     assert_contains(text, "DATATYPE = 4D_SU3_GAUGE\n");
     assert_contains(text, "SEQUENCE_NUMBER = 7\n");
     assert_contains(text, "FLOATING_POINT = IEEE32BIG\n");
@@ -48,8 +46,7 @@ static void options_shape_the_output(void **state) {
                   0);
 }
 
-static void refusals_touch_nothing(void **state) {
-    (void)state;
+static void refusals_touch_nothing(void **) {
     write_text("mine.ildg", "mine");
     assert_status(shell("cp in.h5 bad.h5 && printf x | dd of=bad.h5 bs=1 seek=9800 conv=notrunc"),
                   0);
@@ -81,13 +78,12 @@ static void refusals_touch_nothing(void **state) {
 }
 
 // Enough sites a slice for several threads; the long test also passes 4 GiB.
-static void large_fields_stream_alike_on_any_number_of_threads(void **state) {
-    (void)state;
+static void large_fields_stream_alike_on_any_number_of_threads(void **) {
     GaugeHeader header = {.format = GAUGE_ILDG,
                           .lattice = long_tests() ? (Lattice){{48, 48, 48, 70}}
                                                   : (Lattice){{16, 32, 16, 2}}};
-    Error error = {0};
-    GaugeWriter *writer = gauge_create("a.ildg", &header, (Overwrite){0}, &error);
+    Error error = {};
+    GaugeWriter *writer = gauge_create("a.ildg", &header, (Overwrite){}, &error);
     assert_non_null(writer);
     for (int64_t site = 0; site < lattice_volume(&header.lattice); site++) {
         double complex phase = cexp(I * (double)site);
@@ -112,5 +108,5 @@ int main(void) {
         convert_test(refusals_touch_nothing),
         convert_test(large_fields_stream_alike_on_any_number_of_threads),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

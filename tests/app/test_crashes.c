@@ -16,8 +16,7 @@ static void finish_and_compare(const char *device) {
     assert_status(shell("rm -r out"), 0);
 }
 
-static void kills_at_changes_to_files(void **state) {
-    (void)state;
+static void kills_at_changes_to_files(void **) {
     run_whole("cpu");
     long chances = count_chances("kill", RUN_SMALL), kills = long_tests() ? chances : 8;
     for (long i = 0; i < kills; i++) {
@@ -56,13 +55,11 @@ static void kill_by_the_clock(const char *device, int wanted) {
     }
 }
 
-static void kills_at_any_time_on_the_reference(void **state) {
-    (void)state;
+static void kills_at_any_time_on_the_reference(void **) {
     kill_by_the_clock("cpu", long_tests() ? 200 : 4);
 }
 
-static void kills_at_any_time_on_the_gpu(void **state) {
-    (void)state;
+static void kills_at_any_time_on_the_gpu(void **) {
     skip_without_gpu();
     kill_by_the_clock("gpu", long_tests() ? 20 : 1);
 }
@@ -73,5 +70,5 @@ int main(void) {
         scratch_test(kills_at_any_time_on_the_reference),
         scratch_test(kills_at_any_time_on_the_gpu),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -32,35 +32,29 @@ static void strike(const char *kind, const char *device, long few, long many, co
     }
 }
 
-static void a_full_disk(void **state) {
-    (void)state;
+static void a_full_disk(void **) {
     strike("full", "cpu", 3, 100, "disk is full");
 }
 
-static void a_failed_write(void **state) {
-    (void)state;
+static void a_failed_write(void **) {
     strike("io", "cpu", 3, 100, "Input/output error");
 }
 
-static void a_failed_host_allocation(void **state) {
-    (void)state;
+static void a_failed_host_allocation(void **) {
     strike("host_memory", "cpu", 2, 100, "memory");
 }
 
-static void a_failed_device_allocation(void **state) {
-    (void)state;
+static void a_failed_device_allocation(void **) {
     skip_without_gpu();
     strike("device_memory", "gpu", 1, 10, "memory");
 }
 
-static void a_lost_device(void **state) {
-    (void)state;
+static void a_lost_device(void **) {
     skip_without_gpu();
     strike("lost", "gpu", 1, 10, "lost");
 }
 
-static void a_faulty_driver_stops_the_run_before_it_starts(void **state) {
-    (void)state;
+static void a_faulty_driver_stops_the_run_before_it_starts(void **) {
     skip_without_gpu();
     write_small_run();
     Finished finished = run_with_fault("driver", 1, "run run.yaml --device gpu");
@@ -68,8 +62,7 @@ static void a_faulty_driver_stops_the_run_before_it_starts(void **state) {
     assert_false(file_exists("out"));
 }
 
-static void a_read_only_folder_and_a_limit_on_file_size(void **state) {
-    (void)state;
+static void a_read_only_folder_and_a_limit_on_file_size(void **) {
     prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE); // so that permissions also bind root's programs
     run_whole("cpu");
     assert_status(quarkiln(RUN_SMALL " --set run.trajectories=3"), 0);
@@ -90,8 +83,7 @@ static Process start_endless(void) {
     return process;
 }
 
-static void a_second_process_is_refused_and_a_dead_one_does_not_block(void **state) {
-    (void)state;
+static void a_second_process_is_refused_and_a_dead_one_does_not_block(void **) {
     Process first = start_endless();
     assert_contains(assert_status(quarkiln(RUN_SMALL), 74).err, "in use");
     assert_contains(assert_status(quarkiln("resume out"), 74).err, "in use");
@@ -100,8 +92,7 @@ static void a_second_process_is_refused_and_a_dead_one_does_not_block(void **sta
     assert_status(quarkiln(RUN_SMALL), 0);
 }
 
-static void a_run_whose_folder_is_replaced_leaves_the_new_one_alone(void **state) {
-    (void)state;
+static void a_run_whose_folder_is_replaced_leaves_the_new_one_alone(void **) {
     run_whole("cpu");
     Process old = shell_start("exec quarkiln " ENDLESS " --set gauge.beta=6 --set run.save_every= "
                               "--set run.checkpoint_every= --set md.steps=100");
@@ -113,8 +104,7 @@ static void a_run_whose_folder_is_replaced_leaves_the_new_one_alone(void **state
     assert_same_run("out", "whole");
 }
 
-static void without_locks_the_older_run_gives_way(void **state) {
-    (void)state;
+static void without_locks_the_older_run_gives_way(void **) {
     write_small_run();
     Process old = shell_start("exec quarkiln " RUN_SMALL " --set md.steps=100");
     wait_for_log(old, "Level 0");
@@ -127,14 +117,13 @@ static void without_locks_the_older_run_gives_way(void **state) {
 }
 
 // The library locks the file as it does for h5py.
-static void a_reader_neither_blocks_nor_breaks_the_run(void **state) {
-    (void)state;
+static void a_reader_neither_blocks_nor_breaks_the_run(void **) {
     run_whole("cpu");
     assert_status(quarkiln(RUN_SMALL " --set run.trajectories=3"), 0);
     hid_t file = H5Fopen("out/observables.h5", H5F_ACC_RDONLY, H5P_DEFAULT);
     assert_status(quarkiln(RUN_SMALL), 0);
     hid_t column = H5Dopen2(file, "history/plaquette", H5P_DEFAULT);
-    double seen[SMALL_RUN] = {0};
+    double seen[SMALL_RUN] = {};
     assert_true(H5Dread(column, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, seen) >= 0);
     assert_true(seen[2] > 0 && seen[3] == 0);
     H5Dclose(column);
@@ -142,8 +131,7 @@ static void a_reader_neither_blocks_nor_breaks_the_run(void **state) {
     assert_same_run("out", "whole");
 }
 
-static void numerical_failures_never_enter_the_chain(void **state) {
-    (void)state;
+static void numerical_failures_never_enter_the_chain(void **) {
     run_whole("cpu");
     assert_status(quarkiln(RUN_SMALL " --set run.trajectories=4"), 0);
     assert_contains(assert_status(run_with_fault("nan", 1, RUN_SMALL), 1).err, "NaN");
@@ -157,8 +145,7 @@ static void numerical_failures_never_enter_the_chain(void **state) {
     assert_same_run("out", "whole");
 }
 
-static void a_redone_trajectory_is_on_the_record(void **state) {
-    (void)state;
+static void a_redone_trajectory_is_on_the_record(void **) {
     write_small_run();
     assert_status(quarkiln(RUN_SMALL " --set md.spectrum_bound=1 --set run.trajectories=1"), 0);
     assert_contains(shell("cat out/events.log").out, "trajectory 1: redone with md.spectrum_bound");
@@ -167,8 +154,7 @@ static void a_redone_trajectory_is_on_the_record(void **state) {
     observables_free(observables);
 }
 
-static void a_stuck_run_says_so(void **state) {
-    (void)state;
+static void a_stuck_run_says_so(void **) {
     write_small_run();
     assert_status(quarkiln(RUN_SMALL), 0);
     Finished finished =
@@ -194,5 +180,5 @@ int main(void) {
         scratch_test(a_redone_trajectory_is_on_the_record),
         scratch_test(a_stuck_run_says_so),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

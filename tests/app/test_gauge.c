@@ -19,13 +19,12 @@ static Backend *rough_field(Lattice lattice) {
     return backend;
 }
 
-static const Matrix *from_memory(void *links, int64_t first, int64_t count, Error *error) {
-    (void)count, (void)error;
+static const Matrix *from_memory(void *links, int64_t first, int64_t, Error *) {
     return (const Matrix *)links + DIMENSIONS * first;
 }
 
 static void save(const char *path, Backend *backend, GaugeHeader header) {
-    Error error = {0};
+    Error error = {};
     Matrix *links = copy_of_links(backend);
     header.lattice = backend->lattice;
     gauge_save(path, &header, from_memory, links, REPLACE, &error);
@@ -42,8 +41,7 @@ static double largest_difference(Backend *one, Backend *other) {
     return largest;
 }
 
-static void every_format_returns_the_field(void **state) {
-    (void)state;
+static void every_format_returns_the_field(void **) {
     const struct {
         GaugeHeader header;
         double tolerance;
@@ -57,15 +55,15 @@ static void every_format_returns_the_field(void **state) {
         {{.format = GAUGE_MILC}, 2e-7},
     };
     Backend *original = rough_field(UNEVEN), *copy = open_backend(ON_REFERENCE, UNEVEN);
-    uint64_t checksums[COUNT_OF(cases)] = {0};
+    uint64_t checksums[COUNT_OF(cases)] = {};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         GaugeHeader header = cases[i].header;
         header.trajectory = 5000000000;
         save("field", original, header);
         set_rough_links(copy, 6, 1);
 
-        Error error = {0};
-        GaugeReader *reader = gauge_open("field", NULL, &error);
+        Error error = {};
+        GaugeReader *reader = gauge_open("field", nullptr, &error);
         assert_true(reader && gauge_read_into(reader, copy, false, &checksums[i], &error));
         const GaugeHeader *read = gauge_header(reader);
         assert_int_equal(read->format, header.format);
@@ -78,26 +76,24 @@ static void every_format_returns_the_field(void **state) {
     }
 }
 
-static void a_nersc_header_has_the_back_ends_means(void **state) {
-    (void)state;
+static void a_nersc_header_has_the_back_ends_means(void **) {
     Backend *backend = rough_field(UNEVEN);
     Loops loops = backend->loops(backend, false);
     save("field", backend, (GaugeHeader){.format = GAUGE_NERSC});
-    char *text = read_text("field", NULL);
+    char *text = read_text("field", nullptr);
     assert_near(atof(strstr(text, "PLAQUETTE =") + 11), mean_plaquette(loops), 1e-13);
     assert_near(atof(strstr(text, "LINK_TRACE =") + 12), loops.link_trace, 1e-13);
     free(text);
 }
 
-static void notes_of_any_length_return(void **state) {
-    (void)state;
+static void notes_of_any_length_return(void **) {
     enum { LONG = 300000 };
     char *text = memset(allocate(LONG + 1, 1), 'x', LONG);
     const GaugeNote notes[] = {{"settings", "β: 6\n"}, {"state", text}, {"empty", ""}, {"a", text}};
     for (int count = 0; count <= COUNT_OF(notes); count++) {
         save("field", rough_field(SMALL), (GaugeHeader){.notes = notes, .note_count = count});
-        GaugeReader *reader = gauge_open("field", NULL, &(Error){0});
-        assert_true(reader && gauge_read(reader, NULL, NULL, NULL, &(Error){0}));
+        GaugeReader *reader = gauge_open("field", nullptr, &(Error){});
+        assert_true(reader && gauge_read(reader, nullptr, nullptr, nullptr, &(Error){}));
         for (int i = 0; i < count; i++)
             assert_string_equal(gauge_note(reader, notes[i].name), notes[i].text);
         assert_null(gauge_note(reader, "absent"));
@@ -106,13 +102,12 @@ static void notes_of_any_length_return(void **state) {
     free(text);
 }
 
-static void tiling_repeats_the_field(void **state) {
-    (void)state;
+static void tiling_repeats_the_field(void **) {
     Backend *small = rough_field(UNEVEN),
             *large = open_backend(ON_REFERENCE, (Lattice){{8, 12, 8, 16}});
-    save("field", small, (GaugeHeader){0});
-    Error error = {0};
-    assert_true(gauge_load("field", large, true, NULL, &error));
+    save("field", small, (GaugeHeader){});
+    Error error = {};
+    assert_true(gauge_load("field", large, true, nullptr, &error));
     Matrix *tile = copy_of_links(small), *all = copy_of_links(large);
     for (int64_t i = 0; i < lattice_volume(&large->lattice); i++) {
         Site site = site_at(&large->lattice, i);
@@ -123,35 +118,34 @@ static void tiling_repeats_the_field(void **state) {
     free(tile);
     free(all);
 
-    assert_false(gauge_load("field", large, false, NULL, &error));
+    assert_false(gauge_load("field", large, false, nullptr, &error));
     assert_contains(error.message, "size 4x6x4x8, but the run file's is 8x12x8x16");
-    error = (Error){0};
-    assert_false(gauge_load("field", open_backend(ON_REFERENCE, SMALL), true, NULL, &error));
+    error = (Error){};
+    assert_false(gauge_load("field", open_backend(ON_REFERENCE, SMALL), true, nullptr, &error));
     assert_contains(error.message, "must divide");
 }
 
-static void a_spoilt_field_does_not_replace_a_good_file(void **state) {
-    (void)state;
+static void a_spoilt_field_does_not_replace_a_good_file(void **) {
     Backend *backend = rough_field(SMALL);
-    save("field", backend, (GaugeHeader){0});
+    save("field", backend, (GaugeHeader){});
     Matrix *links = copy_of_links(backend);
     links[4 * 255 + 1].e[2][0] = NAN;
-    Error error = {0};
+    Error error = {};
     assert_false(
         gauge_save("field", &(GaugeHeader){.lattice = SMALL}, from_memory, links, REPLACE, &error));
     free(links);
     assert_int_equal(error.status, STATUS_NUMERICS);
     assert_contains(error.message, "the y link at site (3, 3, 3, 3) is not finite");
-    assert_true(gauge_load("field", backend, false, NULL, &(Error){0}));
+    assert_true(gauge_load("field", backend, false, nullptr, &(Error){}));
     assert_string_equal(shell("ls").out, "field\n");
 }
 
 // The checksum of its links, trajectory and note, or 0 if it is refused.
 static uint64_t content_of(const char *path, Error *error) {
-    *error = (Error){0};
+    *error = (Error){};
     uint64_t checksum = 0;
-    GaugeReader *reader = gauge_open(path, NULL, error);
-    if (reader && gauge_read(reader, NULL, NULL, &checksum, error) &&
+    GaugeReader *reader = gauge_open(path, nullptr, error);
+    if (reader && gauge_read(reader, nullptr, nullptr, &checksum, error) &&
         gauge_header(reader)->format == GAUGE_HDF5) {
         assert_int_equal(gauge_header(reader)->trajectory, 110);
         assert_string_equal(gauge_note(reader, "settings"), "{}");
@@ -169,24 +163,23 @@ static void save_sample(GaugeFormat format) {
                        .note_count = 1});
 }
 
-static void no_flipped_bit_changes_the_field(void **state) {
-    (void)state;
+static void no_flipped_bit_changes_the_field(void **) {
     for (int format = 0; format < GAUGE_FORMATS; format++) {
         save_sample(format);
         Error error;
         Backend *saved = open_backend(ON_REFERENCE, SMALL),
                 *read = open_backend(ON_REFERENCE, SMALL);
-        assert_true(gauge_load("field", saved, false, NULL, &(Error){0}));
+        assert_true(gauge_load("field", saved, false, nullptr, &(Error){}));
         size_t size;
         char *bytes = read_text("field", &size);
         int file = open("field", O_WRONLY);
-        for (size_t at = 0; at<size; at += at> 2000 ? 997 : long_tests() ? 1 : 13) {
+        for (size_t at = 0; at < size; at += at > 2000 ? 997 : long_tests() ? 1 : 13) {
             assert_true(write_at(file, (int64_t)at, &(char){(char)(bytes[at] ^ 1 << at % 8)}, 1));
             uint64_t found = content_of("field", &error);
             if (at > size / 4 && at < size - 300)
                 assert_contains(error.message, "checksum");
             // Not bit for bit: a file that has lost our name is re-unitarised.
-            if (found && gauge_load("field", read, false, NULL, &error))
+            if (found && gauge_load("field", read, false, nullptr, &error))
                 assert_near(largest_difference(saved, read), 0, 1e-14);
             assert_true(write_at(file, (int64_t)at, bytes + at, 1));
         }
@@ -195,24 +188,22 @@ static void no_flipped_bit_changes_the_field(void **state) {
     }
 }
 
-static void every_truncation_is_named(void **state) {
-    (void)state;
+static void every_truncation_is_named(void **) {
     for (int format = 0; format < GAUGE_FORMATS; format++) {
         save_sample(format);
         size_t size;
         free(read_text("field", &size));
         for (off_t cut = (off_t)size - 1; cut > 0; cut = cut * 2 / 3) {
             assert_int_equal(truncate("field", cut), 0);
-            Error error = {0};
-            assert_null(gauge_open("field", NULL, &error));
+            Error error = {};
+            assert_null(gauge_open("field", nullptr, &error));
             assert_contains(error.message,
                             format == GAUGE_HDF5 && cut < 96 ? "field: " : "truncated");
         }
     }
 }
 
-static void reads_version_1(void **state) {
-    (void)state;
+static void reads_version_1(void **) {
     Error error;
     assert_int_equal(content_of(QUARKILN_SOURCE_DIR "/tests/app/fixtures/gauge_v1.h5", &error),
                      0x973d33f192e50e4d);
@@ -236,5 +227,5 @@ int main(void) {
         field_test(every_truncation_is_named),
         field_test(reads_version_1),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -13,7 +13,7 @@ static const Lattice TWO_SITES = {{1, 1, 1, 2}};
 
 typedef struct {
     const char *seed, *old, *new;
-    const char *message; // a part of it; NULL if the file is good
+    const char *message; // a part of it; nullptr if the file is good
 } Edit;
 
 static void write_edited(Edit edit) {
@@ -31,26 +31,24 @@ static void write_edited(Edit edit) {
     free(bytes);
 }
 
-static bool keep_links(void *kept, int64_t first, int64_t count, const Matrix *links,
-                       Error *error) {
-    (void)error;
+static bool keep_links(void *kept, int64_t first, int64_t count, const Matrix *links, Error *) {
     memcpy((Matrix *)kept + DIMENSIONS * first, links, count * DIMENSIONS * sizeof *links);
     return true;
 }
 
 static Error read_links(const char *path, const Lattice *fallback, Matrix links[8]) {
-    Error error = {0};
+    Error error = {};
     GaugeReader *reader = gauge_open(path, fallback, &error);
     if (reader)
-        gauge_read(reader, keep_links, links, NULL, &error);
+        gauge_read(reader, keep_links, links, nullptr, &error);
     gauge_close(reader);
     return error;
 }
 
 // Checks the file "field".
 static void assert_outcome(const Lattice *fallback, const char *message) {
-    Matrix expected[8] = {0}, links[8] = {0};
-    assert_int_equal(read_links(SEEDS "hdf5/gauge_v1.h5", NULL, expected).status, STATUS_OK);
+    Matrix expected[8] = {}, links[8] = {};
+    assert_int_equal(read_links(SEEDS "hdf5/gauge_v1.h5", nullptr, expected).status, STATUS_OK);
     Error error = read_links("field", fallback, links);
     if (message) {
         assert_contains(error.message, message);
@@ -66,20 +64,19 @@ static void assert_outcome(const Lattice *fallback, const char *message) {
 static void check_edits(const Edit *edits, int count) {
     for (int i = 0; i < count; i++) {
         write_edited(edits[i]);
-        assert_outcome(NULL, edits[i].message);
+        assert_outcome(nullptr, edits[i].message);
     }
 }
 
-static void nersc_headers(void **state) {
-    (void)state;
+static void nersc_headers(void **) {
     const char *seed = "nersc/double.nersc";
     const Edit edits[] = {
-        {"nersc/sparse.nersc", "", "", NULL},
-        {seed, "IEEE64BIG", "IEEE64", NULL},
-        {seed, "BIG\nEND_HEADER\n", "BIG \r\n\r\nEND_HEADER\r\n", NULL},
-        {seed, "DIMENSION_4 = 2", "\tDIMENSION_4=2\nDIMENSION_4 = 6\nnote", NULL},
-        {seed, "CHECKSUM = ", "CHECKSUM = 0x", NULL},
-        {seed, "CHECKSUM = ", "CHECKSUM =\nOLD = ", NULL},
+        {"nersc/sparse.nersc", "", "", nullptr},
+        {seed, "IEEE64BIG", "IEEE64", nullptr},
+        {seed, "BIG\nEND_HEADER\n", "BIG \r\n\r\nEND_HEADER\r\n", nullptr},
+        {seed, "DIMENSION_4 = 2", "\tDIMENSION_4=2\nDIMENSION_4 = 6\nnote", nullptr},
+        {seed, "CHECKSUM = ", "CHECKSUM = 0x", nullptr},
+        {seed, "CHECKSUM = ", "CHECKSUM =\nOLD = ", nullptr},
         {seed, "CHECKSUM = ", "CHECKSUM = 1\nOLD = ", "its checksum is 00000001"},
         {seed, "CHECKSUM = ", "CHECKSUM = z", "not a hexadecimal checksum"},
         {seed, "PLAQUETTE = ", "PLAQUETTE = 0.5\nOLD = ", "a plaquette of 0.5,"},
@@ -100,20 +97,19 @@ static void nersc_headers(void **state) {
 }
 
 // Each edit keeps its record's length.
-static void lime_records(void **state) {
-    (void)state;
+static void lime_records(void **) {
     const char *seed = "ildg/double.ildg", *scidac = "ildg/scidac.lime";
     const Edit edits[] = {
-        {scidac, "", "", NULL},
-        {seed, "scidac-checksum", "unknown-record!", NULL},
-        {seed, "ildg-format", "ildg-other!", NULL},
+        {scidac, "", "", nullptr},
+        {seed, "scidac-checksum", "unknown-record!", nullptr},
+        {seed, "ildg-format", "ildg-other!", nullptr},
         {seed, "<version>1.0</version><field>su3gauge<", "                  <field>\n su3gauge \n<",
-         NULL},
-        {seed, "<usqcdInfo>", "not XML &  ", NULL},
+         nullptr},
+        {seed, "<usqcdInfo>", "not XML &  ", nullptr},
         {seed, "su3gauge", "su2gauge", "su3gauge as the field"},
         {seed, "<precision>64", "<precision>16", "single or double precision"},
         {seed, "<version>1.0</version><field>su3gauge</field><precision>64",
-         "               <field>su3gauge</field><precision>IEEE64BIG", NULL},
+         "               <field>su3gauge</field><precision>IEEE64BIG", nullptr},
         {seed, "<lt>2", "<lt>4", "wrong size"},
         {seed, "<lt>2", "<lt>x", "the lattice size"},
         {seed, "<suma>", "<sumc>", "two hexadecimal checksums"},
@@ -124,26 +120,25 @@ static void lime_records(void **state) {
         {"ildg/bare.lime", "", "", "does not state its lattice size"},
     };
     check_edits(edits, COUNT_OF(edits));
-    assert_outcome(&TWO_SITES, NULL);
+    assert_outcome(&TWO_SITES, nullptr);
     assert_outcome(&(Lattice){{1, 1, 1, 3}}, "neither single nor double");
     assert_outcome(&(Lattice){{1, 1, 1, 1}}, "not unitary");
 
     assert_status(shell("cat '%s%s' '%s%s' > field", SEEDS, seed, SEEDS, seed), 0);
-    assert_outcome(NULL, "more than one field");
+    assert_outcome(nullptr, "more than one field");
     assert_status(shell("(cat '%s%s'; head -c 200 /dev/zero) > field", SEEDS, seed), 0);
-    assert_outcome(NULL, "no LIME record at byte");
+    assert_outcome(nullptr, "no LIME record at byte");
 }
 
-static void milc_headers(void **state) {
-    (void)state;
+static void milc_headers(void **) {
     const Edit edits[] = {
-        {"milc/little.milc", "", "", NULL},
-        {"milc/big.milc", "", "", NULL},
+        {"milc/little.milc", "", "", nullptr},
+        {"milc/big.milc", "", "", nullptr},
         {"milc/little.milc", "\x02", "\x04", "truncated"},
     };
     check_edits(edits, COUNT_OF(edits));
     assert_status(shell("printf '\\1' | dd of=field bs=1 seek=84 conv=notrunc"), 0);
-    assert_outcome(NULL, "natural order");
+    assert_outcome(nullptr, "natural order");
 }
 
 static void edit_with_h5py(const char *statements, const char *message) {
@@ -151,21 +146,20 @@ static void edit_with_h5py(const char *statements, const char *message) {
                         "import h5py; f = h5py.File('field', 'r+'); u = f['links'][:]; %s\"",
                         SEEDS, statements),
                   0);
-    assert_outcome(NULL, message);
+    assert_outcome(nullptr, message);
 }
 
 #define FOREIGN "f.attrs.clear(); del f['links']; "
 
-static void hdf5_files(void **state) {
-    (void)state;
+static void hdf5_files(void **) {
     if (shell("/usr/bin/python3 -c 'import h5py'").status != 0)
         skip();
-    edit_with_h5py("f.attrs['comment'] = 'mine'", NULL);
+    edit_with_h5py("f.attrs['comment'] = 'mine'", nullptr);
     edit_with_h5py("f.attrs['trajectory'] = 111", "attributes do not match");
     edit_with_h5py("f.attrs['format_version'] = 2", "newer quarkiln");
     edit_with_h5py("f['links'][1] = 0 * u[1]", "checksum");
     edit_with_h5py(FOREIGN "f.create_dataset('links', data=u.astype('c8'), compression='gzip')",
-                   NULL);
+                   nullptr);
     edit_with_h5py(FOREIGN "u[1, 0, 0, 0, 2] *= 1.001; f['links'] = u",
                    "the z link at site (0, 0, 0, 1) is not unitary");
     edit_with_h5py(FOREIGN "u[0, 0, 0, 0, 3] *= 1j; f['links'] = u", "misses SU(3)");
@@ -176,15 +170,14 @@ static void hdf5_files(void **state) {
     edit_with_h5py(FOREIGN, "/links is missing");
 }
 
-static void what_is_no_gauge_file(void **state) {
-    (void)state;
-    assert_outcome(NULL, "cannot read field: No such file");
+static void what_is_no_gauge_file(void **) {
+    assert_outcome(nullptr, "cannot read field: No such file");
     assert_status(shell("touch field"), 0);
-    assert_outcome(NULL, "empty");
+    assert_outcome(nullptr, "empty");
     assert_status(shell("rm field && mkfifo field"), 0);
-    assert_outcome(NULL, "a pipe");
+    assert_outcome(nullptr, "a pipe");
     assert_status(shell("rm field && mkdir field"), 0);
-    assert_outcome(NULL, "a folder");
+    assert_outcome(nullptr, "a folder");
 }
 
 int main(void) {
@@ -193,5 +186,5 @@ int main(void) {
         scratch_test(milc_headers),          scratch_test(hdf5_files),
         scratch_test(what_is_no_gauge_file),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

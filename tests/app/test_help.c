@@ -9,16 +9,14 @@ static const char *completions(const char *words, int index) {
         .out;
 }
 
-static void bash_completes_commands_options_and_choices(void **state) {
-    (void)state;
+static void bash_completes_commands_options_and_choices(void **) {
     assert_string_equal(completions("co", 1), "compare convert\n");
     assert_string_equal(completions("convert --l", 2), "--lfn --lattice\n");
     assert_string_equal(completions("run --device \"\"", 3), "auto gpu cpu\n");
     assert_string_equal(completions("run ru", 2), "\n");
 }
 
-static void the_manual_page_has_every_command(void **state) {
-    (void)state;
+static void the_manual_page_has_every_command(void **) {
     Finished missing =
         shell("for command in $(quarkiln --help | sed -n 's/^  \\([a-z]*\\) .*/\\1/p');"
               "do grep -Eq \"^.B[IR]? $command( |$)\" '%s/docs/quarkiln.1' || "
@@ -32,5 +30,5 @@ int main(void) {
         cmocka_unit_test(bash_completes_commands_options_and_choices),
         cmocka_unit_test(the_manual_page_has_every_command),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

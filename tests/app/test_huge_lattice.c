@@ -12,8 +12,7 @@ static const Lattice HUGE_LATTICE = {{192, 192, 192, 384}};
 static const Site LAST_SITE = {{191, 191, 191, 383}};
 static const int64_t VOLUME = 2717908992;
 
-static void indices_and_neighbours_are_exact(void **state) {
-    (void)state;
+static void indices_and_neighbours_are_exact(void **) {
     assert_int_equal(lattice_volume(&HUGE_LATTICE), VOLUME);
     assert_int_equal(site_index(&HUGE_LATTICE, LAST_SITE), VOLUME - 1);
     Site last = site_at(&HUGE_LATTICE, VOLUME - 1);
@@ -24,8 +23,7 @@ static void indices_and_neighbours_are_exact(void **state) {
     assert_memory_equal(&box, (&(Box){{{48, 48, 48, 48}}, {{144, 144, 144, 336}}}), sizeof box);
 }
 
-static void every_bit_of_a_site_counts_in_its_noise(void **state) {
-    (void)state;
+static void every_bit_of_a_site_counts_in_its_noise(void **) {
     Noise noise = {.key = 1, .purpose = PURPOSE_TEST};
     uint32_t words[4], others[4];
     noise_words(noise, VOLUME - 1, 0, words);
@@ -36,8 +34,7 @@ static void every_bit_of_a_site_counts_in_its_noise(void **state) {
 }
 
 // The checksums that depend on a site's place repeat after 29 * 31 sites.
-static void checksums_know_the_place_of_the_last_site(void **state) {
-    (void)state;
+static void checksums_know_the_place_of_the_last_site(void **) {
     char bytes[DIMENSIONS * sizeof(Matrix)];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = (char)(i * i / 7);
@@ -57,15 +54,15 @@ static const double complex MARK = 0.25 - 0.5 * I;
 // The frame around a hole, whose last bytes are MARK. Returns the size of the head.
 static int64_t write_hollow_file(GaugeFormat format) {
     GaugeHeader header = {.format = format, .lattice = HUGE_LATTICE};
-    Frame frame = {0};
+    Frame frame = {};
     if (format == GAUGE_ILDG)
-        ildg_compose(&header, "field", &(Totals){0}, &frame);
+        ildg_compose(&header, "field", &(Totals){}, &frame);
     else if (format == GAUGE_NERSC)
-        nersc_compose(&header, &(Totals){0}, &frame);
+        nersc_compose(&header, &(Totals){}, &frame);
     else if (format == GAUGE_MILC)
-        milc_compose(&header, &(Totals){0}, &frame);
+        milc_compose(&header, &(Totals){}, &frame);
     else
-        assert_true(gauge_hdf5_compose(&header, "field", &(Totals){0}, &frame, &(Error){0}));
+        assert_true(gauge_hdf5_compose(&header, "field", &(Totals){}, &frame, &(Error){}));
 
     int64_t head = (int64_t)frame.head.size;
     int64_t end = head + VOLUME * (format == GAUGE_MILC ? 288 : 576);
@@ -85,7 +82,7 @@ static double complex last_entry(const GaugeReader *reader) {
     double complex entry = 0;
     if (reader->header.format != GAUGE_HDF5) {
         int64_t end = reader->offset + VOLUME * (int64_t)site_size(reader->encoding);
-        input_read(&reader->input, end - (int64_t)sizeof entry, &entry, sizeof entry, &(Error){0});
+        input_read(&reader->input, end - (int64_t)sizeof entry, &entry, sizeof entry, &(Error){});
         return entry;
     }
     hid_t type = hdf5_complex_type(), one = H5Screate(H5S_SCALAR);
@@ -98,12 +95,11 @@ static double complex last_entry(const GaugeReader *reader) {
     return entry;
 }
 
-static void each_format_finds_its_last_link(void **state) {
-    (void)state;
+static void each_format_finds_its_last_link(void **) {
     for (GaugeFormat format = 0; format < GAUGE_FORMATS; format++) {
         int64_t head = write_hollow_file(format);
-        Error error = {0};
-        GaugeReader *reader = gauge_open("field", NULL, &error);
+        Error error = {};
+        GaugeReader *reader = gauge_open("field", nullptr, &error);
         assert_string_equal(error.message, "");
         assert_true(gauge_fits(reader, &HUGE_LATTICE, false, &error));
         assert_true(format == GAUGE_HDF5 || reader->offset == head);
@@ -111,13 +107,12 @@ static void each_format_finds_its_last_link(void **state) {
         gauge_close(reader);
 
         assert_int_equal(truncate("field", head + VOLUME * 288 - (INT64_C(1) << 32)), 0);
-        assert_null(gauge_open("field", NULL, &error));
+        assert_null(gauge_open("field", nullptr, &error));
         assert_contains(error.message, "truncated");
     }
 }
 
-static void check_plans_the_run(void **state) {
-    (void)state;
+static void check_plans_the_run(void **) {
     Finished finished =
         assert_status(quarkiln("check " QUARKILN_SOURCE_DIR "/runs/milc-2+1+1.yaml --ranks 512 "
                                "--set 'lattice=[192, 192, 192, 384]'"),
@@ -134,5 +129,5 @@ int main(void) {
         scratch_test(each_format_finds_its_last_link),
         scratch_test(check_plans_the_run),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -31,7 +31,7 @@ static bool append(ObservablesWriter *writer, int64_t n, Error *error) {
 }
 
 static ObservablesWriter *continue_to(int64_t from, int64_t to) {
-    Error error = {0};
+    Error error = {};
     ObservablesWriter *writer = observables_open(".", LABEL, from, &error);
     for (int64_t n = from + 1; writer && n <= to; n++)
         append(writer, n, &error);
@@ -40,12 +40,12 @@ static ObservablesWriter *continue_to(int64_t from, int64_t to) {
 }
 
 static void record(int64_t from, int64_t to) {
-    assert_true(observables_close(continue_to(from, to), &(Error){0}));
+    assert_true(observables_close(continue_to(from, to), &(Error){}));
 }
 
 // The folder must hold just what append() gives from trajectory 1 on. Returns the rows.
 static int64_t checked_rows(const char *folder) {
-    Error error = {0};
+    Error error = {};
     Observables *read = observables_read(folder, &error);
     assert_string_equal(error.message, "");
     assert_true(read->label.key == LABEL.key && read->label.thermalisation == 2 && !read->start);
@@ -77,26 +77,24 @@ static int64_t checked_rows(const char *folder) {
 }
 
 static void assert_refused(RunLabel label, int64_t trajectory, const char *cause) {
-    Error error = {0};
+    Error error = {};
     assert_null(observables_open(".", label, trajectory, &error));
     assert_int_equal(error.status, STATUS_BAD_INPUT);
     assert_contains(error.message, cause);
 }
 
-static void rows_are_readable_during_and_after_a_run(void **state) {
-    (void)state;
+static void rows_are_readable_during_and_after_a_run(void **) {
     ObservablesWriter *writer = continue_to(0, 0);
     for (int n = 1; n <= 9; n++) {
         assert_int_equal(checked_rows("."), n - 1);
-        assert_true(append(writer, n, &(Error){0}));
+        assert_true(append(writer, n, &(Error){}));
     }
-    assert_true(observables_close(writer, &(Error){0}));
+    assert_true(observables_close(writer, &(Error){}));
     assert_int_equal(checked_rows("."), 9);
     assert_string_equal(shell("ls").out, "observables.h5\n");
 }
 
-static void resuming_drops_the_rows_after_the_checkpoint(void **state) {
-    (void)state;
+static void resuming_drops_the_rows_after_the_checkpoint(void **) {
     record(0, 9);
     record(5, 5);
     assert_int_equal(checked_rows("."), 5);
@@ -104,25 +102,22 @@ static void resuming_drops_the_rows_after_the_checkpoint(void **state) {
     assert_int_equal(checked_rows("."), 12);
 }
 
-static void an_imported_ensemble_keeps_its_numbering(void **state) {
-    (void)state;
+static void an_imported_ensemble_keeps_its_numbering(void **) {
     record(500, 500);
     record(500, 503);
-    Observables *read = observables_read(".", &(Error){0});
+    Observables *read = observables_read(".", &(Error){});
     assert_true(read->start == 500 && read->rows == 3);
     observables_free(read);
 }
 
-static void refuses_a_history_that_is_not_the_checkpoints(void **state) {
-    (void)state;
+static void refuses_a_history_that_is_not_the_checkpoints(void **) {
     record(0, 4);
     assert_refused(LABEL, 5, "ends at trajectory 4");
     assert_refused((RunLabel){.key = 1}, 2, "another run");
     assert_int_equal(checked_rows("."), 4);
 }
 
-static void h5py_reads_the_documented_layout(void **state) {
-    (void)state;
+static void h5py_reads_the_documented_layout(void **) {
     if (shell("/usr/bin/python3 -c 'import h5py'").status != 0)
         skip();
     record(0, 7);
@@ -135,8 +130,7 @@ static void h5py_reads_the_documented_layout(void **state) {
                         "[1 2 3 4 5 6 7] bool (0.125-2j) (2, 2, 2) [6] (1, 2, 3) ['name']\n");
 }
 
-static void a_readers_lock_does_not_matter(void **state) {
-    (void)state;
+static void a_readers_lock_does_not_matter(void **) {
     record(0, 3);
     int held = open("observables.h5", O_RDONLY);
     assert_int_equal(flock(held, LOCK_EX), 0);
@@ -147,7 +141,7 @@ static void a_readers_lock_does_not_matter(void **state) {
 
 // Like a run: it reports each trajectory that a checkpoint could hold.
 static void write_until_killed(int64_t from, int report) {
-    Error error = {0};
+    Error error = {};
     ObservablesWriter *writer = observables_open(".", LABEL, from, &error);
     for (int64_t n = from + 1; writer && append(writer, n, &error); n++) {
         if (!observables_sync(writer, &error) || !write_at(report, 0, &n, sizeof n))
@@ -158,8 +152,7 @@ static void write_until_killed(int64_t from, int report) {
     _exit(1);
 }
 
-static void no_kill_loses_or_repeats_a_row(void **state) {
-    (void)state;
+static void no_kill_loses_or_repeats_a_row(void **) {
     record(0, 0);
     int report = open("checkpoint", O_RDWR | O_CREAT, 0600);
     int64_t checkpoint = 0;
@@ -180,14 +173,13 @@ static void no_kill_loses_or_repeats_a_row(void **state) {
     close(report);
 }
 
-static void a_full_disk_loses_no_row(void **state) {
-    (void)state;
+static void a_full_disk_loses_no_row(void **) {
     ObservablesWriter *writer = continue_to(0, 5);
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){4000, limit.rlim_max});
-    Error error = {0};
+    Error error = {};
     int64_t last = 5;
     while (append(writer, last + 1, &error))
         last++;
@@ -205,8 +197,7 @@ static void a_full_disk_loses_no_row(void **state) {
 #define VERSION_1 QUARKILN_SOURCE_DIR "/tests/app/fixtures/observables_v1"
 
 // Its HDF5 file has six rows, and its journal three more.
-static void reads_version_1_and_any_part_of_its_journal(void **state) {
-    (void)state;
+static void reads_version_1_and_any_part_of_its_journal(void **) {
     assert_int_equal(checked_rows(VERSION_1), 9);
     assert_status(shell("cp '%s'/* . && chmod u+w *", VERSION_1), 0);
     size_t size;
@@ -221,15 +212,14 @@ static void reads_version_1_and_any_part_of_its_journal(void **state) {
     assert_int_equal(rows, 6);
 }
 
-static void damage_is_refused_or_harmless(void **state) {
-    (void)state;
+static void damage_is_refused_or_harmless(void **) {
     record(0, 9);
     size_t size;
     char *bytes = read_text("observables.h5", &size);
     int file = open("observables.h5", O_WRONLY), refused = 0;
     for (size_t at = 0; at < size; at += long_tests() ? 1 : 37) {
         assert_true(write_at(file, (int64_t)at, &(char){(char)(bytes[at] ^ 4)}, 1));
-        Observables *read = observables_read(".", &(Error){0});
+        Observables *read = observables_read(".", &(Error){});
         if (read)
             assert_int_equal(checked_rows("."), 9);
         refused += !read;
@@ -244,8 +234,7 @@ static void damage_is_refused_or_harmless(void **state) {
     free(bytes);
 }
 
-static void holds_a_long_history(void **state) {
-    (void)state;
+static void holds_a_long_history(void **) {
     int64_t rows = long_tests() ? 1000000 : 5000;
     record(0, rows);
     record(rows - 10, rows + 1);
@@ -266,5 +255,5 @@ int main(void) {
         scratch_test(damage_is_refused_or_harmless),
         scratch_test(holds_a_long_history),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -74,16 +74,14 @@ static void skip_if_sanitized(void) {
 #endif
 }
 
-static void one_link_quarks_give_the_same_bits(void **state) {
-    (void)state;
+static void one_link_quarks_give_the_same_bits(void **) {
     skip_if_sanitized();
     assert_independent_of_ranks(
         "4, 4, 4, 16", "gauge: {action: wilson, beta: 5.3}\n"
                        "quarks: {action: staggered, flavours: [{name: q, count: 2, mass: 1.5}]}\n");
 }
 
-static void stout_quarks_give_the_same_bits(void **state) {
-    (void)state;
+static void stout_quarks_give_the_same_bits(void **) {
     skip_if_sanitized();
     assert_independent_of_ranks("8, 8, 4, 4",
                                 "gauge: {action: iwasaki, beta: 2.3}\n"
@@ -91,8 +89,7 @@ static void stout_quarks_give_the_same_bits(void **state) {
                                 "         flavours: [{name: q, count: 2, mass: 1.5}]}\n");
 }
 
-static void hisq_quarks_give_the_same_bits(void **state) {
-    (void)state;
+static void hisq_quarks_give_the_same_bits(void **) {
     assert_independent_of_ranks(
         "4, 4, 8, 8",
         "gauge: {action: one_loop, beta: 6, u0: 0.85}\n"
@@ -100,8 +97,7 @@ static void hisq_quarks_give_the_same_bits(void **state) {
         "                                   naik_epsilon: -0.1, imaginary_mu: 0.1}]}\n");
 }
 
-static void files_are_tiled_kept_and_measured_alike(void **state) {
-    (void)state;
+static void files_are_tiled_kept_and_measured_alike(void **) {
     skip_without_ranks();
     write_quenched_run();
     assert_status(quarkiln(RUN " --set 'lattice=[4, 4, 4, 4]' --set run.output=small"), 0);
@@ -127,8 +123,7 @@ static void files_are_tiled_kept_and_measured_alike(void **state) {
 
 // --- Refusals. ---
 
-static void what_cannot_be_split_is_refused_once(void **state) {
-    (void)state;
+static void what_cannot_be_split_is_refused_once(void **) {
     static const struct {
         int ranks;
         const char *options, *message;
@@ -149,8 +144,7 @@ static void what_cannot_be_split_is_refused_once(void **state) {
 }
 
 // As under the launcher of another MPI, or in a build without any.
-static void ranks_that_cannot_find_each_other_write_nothing(void **state) {
-    (void)state;
+static void ranks_that_cannot_find_each_other_write_nothing(void **) {
     if (QUARKILN_HAS_MPI)
         skip_without_ranks();
     write_quenched_run();
@@ -172,10 +166,10 @@ static Process start_two_ranks(const char *fault, const char *arguments) {
 static Finished signal_a_rank(const char *file, int number, const char *arguments) {
     Process process = start_two_ranks("none:1", arguments);
     wait_for_log(process, "trajectory 3/");
-    char *text = read_text(file, NULL);
+    char *text = read_text(file, nullptr);
     static int calls;
     usleep(++calls * 17000 % 100000); // each time at another point of a trajectory
-    assert_int_equal(kill((pid_t)strtol(text, NULL, 10), number), 0);
+    assert_int_equal(kill((pid_t)strtol(text, nullptr, 10), number), 0);
     free(text);
     return shell_wait(process);
 }
@@ -193,8 +187,7 @@ static void assert_ended_cleanly(void) {
     assert_status(shell("rm -r out whole"), 0);
 }
 
-static void a_signal_to_any_rank_stops_all_with_a_checkpoint(void **state) {
-    (void)state;
+static void a_signal_to_any_rank_stops_all_with_a_checkpoint(void **) {
     static const struct {
         const char *rank;
         int number;
@@ -220,8 +213,7 @@ static void a_signal_to_any_rank_stops_all_with_a_checkpoint(void **state) {
     }
 }
 
-static void a_killed_rank_ends_all(void **state) {
-    (void)state;
+static void a_killed_rank_ends_all(void **) {
     skip_without_ranks();
     write_quenched_run();
     for (int i = 0; i < (long_tests() ? 20 : 2); i++) {
@@ -233,8 +225,7 @@ static void a_killed_rank_ends_all(void **state) {
     }
 }
 
-static void a_fault_of_one_rank_ends_all(void **state) {
-    (void)state;
+static void a_fault_of_one_rank_ends_all(void **) {
     static const char *const cases[][2] = {{"lost:1000", "rank 1 on "}, {"astray:1", "disagree"}};
     skip_without_ranks();
     write_quenched_run();
@@ -261,5 +252,5 @@ int main(void) {
         scratch_test(a_killed_rank_ends_all),
         scratch_test(a_fault_of_one_rank_ends_all),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -7,15 +7,15 @@
 #include <stdlib.h>
 
 static void check_file(const char *folder, const Node *file) {
-    Lattice lattice = {0};
+    Lattice lattice = {};
     int *extent = lattice.extent;
     for (const Node *item = node_child(file, "dims")->first; item; item = item->next)
         *extent++ = atoi(item->text);
     Backend *backend = open_backend(ON_REFERENCE, lattice);
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/gauge/%s", folder, file->key);
-    Error error = {0};
-    gauge_load(path, backend, false, NULL, &error);
+    Error error = {};
+    gauge_load(path, backend, false, nullptr, &error);
     assert_string_equal(error.message, "");
 
     const Node *answers = node_child(file, "reunitarised");
@@ -32,7 +32,7 @@ static void each_loads_to_its_recorded_means(void **state) {
     }
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/answers.yaml", folder);
-    Error error = {0};
+    Error error = {};
     Document *answers = document_read(path, &error);
     assert_string_equal(error.message, "");
     const Node *files = node_child(document_root(answers), "files");
@@ -46,5 +46,5 @@ static void each_loads_to_its_recorded_means(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {on_reference(each_loads_to_its_recorded_means)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

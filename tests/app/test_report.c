@@ -30,8 +30,7 @@ static int occurrences(const char *text, const char *part) {
     return count;
 }
 
-static void draws_every_plot_and_keeps_names_as_text(void **state) {
-    (void)state;
+static void draws_every_plot_and_keeps_names_as_text(void **) {
     make_up_run((MadeUpRun){"<!--<script>&amp;", 1, 400, .flavour = "</script><img src=x>"});
     assert_status(quarkiln("analyze '<!--<script>&amp;' --report report.html"), 0);
     const char *page = rendered("report.html");
@@ -49,8 +48,7 @@ static void draws_every_plot_and_keeps_names_as_text(void **state) {
     assert_int_equal(occurrences(page, "box-sizing: border-box"), occurrences(page, "<canvas"));
 }
 
-static void shows_a_run_that_is_still_thermalising(void **state) {
-    (void)state;
+static void shows_a_run_that_is_still_thermalising(void **) {
     make_up_run((MadeUpRun){"young", 1, 20, .flavour = "light"});
     assert_status(quarkiln("analyze young --report report.html"), 0);
     const char *page = rendered("report.html");
@@ -62,9 +60,8 @@ static void shows_a_run_that_is_still_thermalising(void **state) {
     assert_contains(page, "Plots by Chart.js");
 }
 
-static void stays_small_for_a_long_run(void **state) {
-    (void)state;
-    make_up_run((MadeUpRun){"long", 1, long_tests() ? 1000000 : 50000, .flavour = NULL});
+static void stays_small_for_a_long_run(void **) {
+    make_up_run((MadeUpRun){"long", 1, long_tests() ? 1000000 : 50000, .flavour = nullptr});
     assert_status(quarkiln("analyze long --report report.html"), 0);
     size_t size;
     free(read_text("report.html", &size));
@@ -77,5 +74,5 @@ int main(void) {
         scratch_test(shows_a_run_that_is_still_thermalising),
         scratch_test(stays_small_for_a_long_run),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

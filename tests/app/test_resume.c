@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-static void resuming_after_every_trajectory_gives_the_same_bits(void **state) {
-    (void)state;
+static void resuming_after_every_trajectory_gives_the_same_bits(void **) {
     // Long enough for the tuner to change the plan several times.
     int tuning = long_tests() ? 60 : 20, all = tuning + 2;
     write_small_run();
@@ -17,8 +16,7 @@ static void resuming_after_every_trajectory_gives_the_same_bits(void **state) {
     assert_same_run("out", "whole");
 }
 
-static void the_gpu_resumes_with_the_same_bits_in_a_moved_folder(void **state) {
-    (void)state;
+static void the_gpu_resumes_with_the_same_bits_in_a_moved_folder(void **) {
     skip_without_gpu();
     run_whole("gpu");
     Finished first = quarkiln("run run.yaml --device gpu --set run.trajectories=3 "
@@ -30,10 +28,10 @@ static void the_gpu_resumes_with_the_same_bits_in_a_moved_folder(void **state) {
     assert_false(file_exists("out"));
 }
 
-// The last recorded change of that key; NULL if there is none.
+// The last recorded change of that key; nullptr if there is none.
 static const json_t *change_of(const char *key) {
     json_t *changes = json_object_get(checkpoint_of("out")->provenance, "changes"), *change;
-    const json_t *found = NULL;
+    const json_t *found = nullptr;
     size_t index;
     json_array_foreach(changes, index, change) {
         if (strcmp(json_string_value(json_object_get(change, "key")), key) == 0)
@@ -46,8 +44,7 @@ static json_int_t changed_at(const char *key) {
     return json_integer_value(json_object_get(change_of(key), "trajectory"));
 }
 
-static void a_checkpoint_moves_between_devices_on_the_record(void **state) {
-    (void)state;
+static void a_checkpoint_moves_between_devices_on_the_record(void **) {
     skip_without_gpu();
     run_whole("cpu");
     assert_status(quarkiln(RUN_SMALL " --set run.trajectories=5"), 0);
@@ -65,8 +62,7 @@ static void a_checkpoint_moves_between_devices_on_the_record(void **state) {
     observables_free(whole);
 }
 
-static void changed_physics_is_refused_by_name(void **state) {
-    (void)state;
+static void changed_physics_is_refused_by_name(void **) {
     static const char *const cases[][2] = {
         {"'lattice=[4, 4, 4, 6]'", "lattice changed"},
         {"gauge.beta=5.3000001", "gauge.beta changed from 5.3 to 5.3000001"},
@@ -91,8 +87,7 @@ static void changed_physics_is_refused_by_name(void **state) {
     assert_status(shell("diff -r out before"), 0);
 }
 
-static void allowed_changes_take_effect_and_are_recorded(void **state) {
-    (void)state;
+static void allowed_changes_take_effect_and_are_recorded(void **) {
     write_small_run();
     assert_status(quarkiln(RUN_SMALL " --set run.trajectories=5"), 0);
     assert_status(quarkiln("resume out --device cpu --set md.steps=7 --set run.trajectories=6 "
@@ -112,8 +107,7 @@ static void allowed_changes_take_effect_and_are_recorded(void **state) {
     observables_free(observables);
 }
 
-static void a_retune_thaws_the_plan_for_a_while(void **state) {
-    (void)state;
+static void a_retune_thaws_the_plan_for_a_while(void **) {
     write_small_run();
     assert_status(quarkiln(RUN_SMALL " --set md.steps=12 --set measure="), 0);
     assert_status(quarkiln("resume out --device cpu --set md.steps= --set run.retune_until=20 "
@@ -128,8 +122,7 @@ static void a_retune_thaws_the_plan_for_a_while(void **state) {
     observables_free(observables);
 }
 
-static void a_complete_run_stays_as_it_is(void **state) {
-    (void)state;
+static void a_complete_run_stays_as_it_is(void **) {
     run_whole("cpu");
     assert_status(shell("cp -a whole out && quarkiln " RUN_SMALL), 0);
     assert_status(shell("cmp out/checkpoint.h5 whole/checkpoint.h5"), 0);
@@ -137,8 +130,7 @@ static void a_complete_run_stays_as_it_is(void **state) {
     assert_same_run("out", "whole");
 }
 
-static void a_damaged_checkpoint_is_kept_aside_and_the_previous_used(void **state) {
-    (void)state;
+static void a_damaged_checkpoint_is_kept_aside_and_the_previous_used(void **) {
 #define OVER "dd of=out/checkpoint.h5 conv=notrunc bs=1 "
     static const char *const damage[] = {
         "truncate -s 100000 out/checkpoint.h5",
@@ -158,8 +150,7 @@ static void a_damaged_checkpoint_is_kept_aside_and_the_previous_used(void **stat
     assert_same_run("out", "whole");
 }
 
-static void a_kept_field_can_replace_both_checkpoints(void **state) {
-    (void)state;
+static void a_kept_field_can_replace_both_checkpoints(void **) {
     run_whole("cpu");
     assert_status(shell("cp -a whole out && truncate -s 5000 out/checkpoint*.h5"), 0);
     assert_contains(assert_status(quarkiln(RUN_SMALL), 2).err, "Neither checkpoint");
@@ -169,8 +160,7 @@ static void a_kept_field_can_replace_both_checkpoints(void **state) {
 
 // The fixture is the small run after 3 trajectories, so in the middle of tuning. Every later
 // release must resume it: never write it again.
-static void a_folder_of_version_1_goes_on(void **state) {
-    (void)state;
+static void a_folder_of_version_1_goes_on(void **) {
 #define FIXTURE QUARKILN_SOURCE_DIR "/tests/app/fixtures/run_v1"
     assert_status(shell("cp -r '%s' out && chmod -R u+w out", FIXTURE), 0);
     assert_status(quarkiln("resume out --device cpu --set run.trajectories=%d", SMALL_RUN), 0);
@@ -203,5 +193,5 @@ int main(void) {
         scratch_test(a_kept_field_can_replace_both_checkpoints),
         scratch_test(a_folder_of_version_1_goes_on),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

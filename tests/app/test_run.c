@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-static void a_run_leaves_its_history_its_fields_and_its_log(void **state) {
-    (void)state;
+static void a_run_leaves_its_history_its_fields_and_its_log(void **) {
     write_small_run();
     Finished finished = assert_status(quarkiln(RUN_SMALL " --json"), 0);
     assert_contains(finished.err, "(det M)^(2/4)");
@@ -33,8 +32,7 @@ static void a_run_leaves_its_history_its_fields_and_its_log(void **state) {
     observables_free(observables);
 }
 
-static void a_terminal_gets_a_bar(void **state) {
-    (void)state;
+static void a_terminal_gets_a_bar(void **) {
     write_small_run();
     Finished finished = assert_status(
         shell("TERM=xterm script -qec 'quarkiln " RUN_SMALL "' /dev/null < /dev/null"), 0);
@@ -42,8 +40,7 @@ static void a_terminal_gets_a_bar(void **state) {
     assert_null(strstr(finished.out, "trajectory 4/8"));
 }
 
-static void measuring_and_saving_do_not_change_the_chain(void **state) {
-    (void)state;
+static void measuring_and_saving_do_not_change_the_chain(void **) {
     run_whole("cpu");
     assert_status(quarkiln(RUN_SMALL " --set measure= --set run.save_every= "
                                      "--set run.checkpoint_every="),
@@ -51,8 +48,7 @@ static void measuring_and_saving_do_not_change_the_chain(void **state) {
     assert_int_equal(links_checksum("out/checkpoint.h5"), links_checksum("whole/checkpoint.h5"));
 }
 
-static void a_drawn_seed_is_recorded_and_repeats_the_run(void **state) {
-    (void)state;
+static void a_drawn_seed_is_recorded_and_repeats_the_run(void **) {
     write_small_run();
 #define ONE RUN_SMALL " --set run.trajectories=1 "
     assert_status(quarkiln(ONE "--set run.seed= --set run.output=first"), 0);
@@ -66,8 +62,7 @@ static void a_drawn_seed_is_recorded_and_repeats_the_run(void **state) {
     assert_int_not_equal(links_checksum("b/checkpoint.h5"), links_checksum("out/checkpoint.h5"));
 }
 
-static void the_printed_tuning_can_be_pinned(void **state) {
-    (void)state;
+static void the_printed_tuning_can_be_pinned(void **) {
     write_small_run();
     assert_status(shell("quarkiln " RUN_SMALL " 2> log && grep -v '^md:' run.yaml > pinned.yaml && "
                         "sed -n '/now frozen/,/^$/p' log >> pinned.yaml"),
@@ -82,8 +77,7 @@ static void the_printed_tuning_can_be_pinned(void **state) {
     json_decref(pinned);
 }
 
-static void check_foresees_the_plan_after_a_change_of_md(void **state) {
-    (void)state;
+static void check_foresees_the_plan_after_a_change_of_md(void **) {
 #define CHANGED " --set md.length=0.5 --set run.thermalisation=20 --json"
     write_small_run();
     assert_status(quarkiln(RUN_SMALL " --set run.thermalisation=20 --set run.trajectories=20"), 0);
@@ -101,8 +95,7 @@ static double first_plaquette(const char *folder) {
     return plaquette;
 }
 
-static void fields_are_kept_in_each_format_and_start_runs(void **state) {
-    (void)state;
+static void fields_are_kept_in_each_format_and_start_runs(void **) {
     static const char *const formats[] = {"h5", "ildg", "nersc", "milc"};
     write_small_run();
     for (int i = 0; i < COUNT_OF(formats); i++) {
@@ -119,8 +112,7 @@ static void fields_are_kept_in_each_format_and_start_runs(void **state) {
     }
 }
 
-static void an_imported_ensemble_keeps_its_numbers_and_gets_new_noise(void **state) {
-    (void)state;
+static void an_imported_ensemble_keeps_its_numbers_and_gets_new_noise(void **) {
     run_whole("cpu");
     assert_status(quarkiln(RUN_SMALL " --set run.start=whole/configs/000006.h5 "
                                      "--set run.start_trajectory=5000 --set run.trajectories=4 "
@@ -139,8 +131,7 @@ static void an_imported_ensemble_keeps_its_numbers_and_gets_new_noise(void **sta
     assert_int_equal(checkpoint_of("out")->trajectory, 5005);
 }
 
-static void bad_input_touches_nothing(void **state) {
-    (void)state;
+static void bad_input_touches_nothing(void **) {
     static const char *const cases[][2] = {
         {"--set gauge.beta=5,6", "gauge.beta"},
         {"--set run.start=absent.nersc", "absent.nersc"},
@@ -159,8 +150,7 @@ static void bad_input_touches_nothing(void **state) {
     assert_contains(assert_status(quarkiln("resume nowhere"), 2).err, "nowhere/checkpoint.h5");
 }
 
-static void nothing_of_the_users_is_overwritten(void **state) {
-    (void)state;
+static void nothing_of_the_users_is_overwritten(void **) {
     static const char *const names[] = {"checkpoint.h5", "observables.h5", "configs/000006.h5"};
     write_small_run();
     for (int i = 0; i < COUNT_OF(names); i++) {
@@ -175,8 +165,7 @@ static void nothing_of_the_users_is_overwritten(void **state) {
     assert_int_not_equal(links_checksum("out/configs/000006.h5"), 0);
 }
 
-static void paths_may_have_spaces_and_accents(void **state) {
-    (void)state;
+static void paths_may_have_spaces_and_accents(void **) {
     run_whole("cpu");
     assert_status(shell("mv run.yaml 'β = 5.3.yaml' && quarkiln run 'β = 5.3.yaml' --device cpu "
                         "--set 'run.output=été 100%%/a: b #1'"),
@@ -198,5 +187,5 @@ int main(void) {
         scratch_test(nothing_of_the_users_is_overwritten),
         scratch_test(paths_may_have_spaces_and_accents),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

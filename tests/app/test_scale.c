@@ -7,11 +7,10 @@
 enum { BYTES_A_ROW = 1500, SLACK_BYTES = 8 << 20 };
 
 // Under AddressSanitizer, freed memory is held back, and the sanitizer finds the leaks instead.
-static void assert_memory_within(int64_t bytes, int64_t baseline, int64_t rows) {
+static void assert_memory_within(int64_t, int64_t, int64_t) {
 #ifndef __SANITIZE_ADDRESS__
     assert_in_range(bytes, 0, baseline + SLACK_BYTES + rows * BYTES_A_ROW);
 #endif
-    (void)bytes, (void)baseline, (void)rows;
 }
 
 // Leaves "out" with a checkpoint at trajectory `rows`, and a made-up history of the same columns.
@@ -22,7 +21,7 @@ static void make_long_history(int rows) {
                   0);
     Observables *real = observables_of("out");
     assert_status(shell("rm out/observables.h5"), 0);
-    Error error = {0};
+    Error error = {};
     ObservablesWriter *writer = observables_open("out", real->label, 0, &error);
     for (int row = 1; row <= rows; row++) {
         double noise = noise_uniform((Noise){.trajectory = row, .purpose = PURPOSE_TEST});
@@ -30,7 +29,7 @@ static void make_long_history(int rows) {
              column < real->columns + real->column_count; column++)
             observables_add_column(writer, column->name, column->values[0]);
         for (int i = 0; i < real->measurement_count; i++)
-            observables_add_measurement(writer, real->measurements[i].name, (Shape){0}, &noise);
+            observables_add_measurement(writer, real->measurements[i].name, (Shape){}, &noise);
         HistoryRow history = {row, noise, noise, noise, 0.01 * (noise - 0.5), true, 1};
         assert_true(observables_append(writer, &history, &error));
     }
@@ -38,8 +37,7 @@ static void make_long_history(int rows) {
     observables_free(real);
 }
 
-static void cost_is_linear_in_the_history(void **state) {
-    (void)state;
+static void cost_is_linear_in_the_history(void **) {
     static const char *const commands[][2] = {
         {"resume, 1 trajectory", "resume out --device cpu --set run.trajectories=2"},
         {"resume, 40 trajectories", "resume out --device cpu --set run.trajectories=42"},
@@ -83,13 +81,11 @@ static void soak(const char *device, int few, int many) {
     assert_memory_within(host[1], host[0], many);
 }
 
-static void a_soak_of_the_reference_leaks_nothing(void **state) {
-    (void)state;
+static void a_soak_of_the_reference_leaks_nothing(void **) {
     soak("cpu", 20, long_tests() ? 10000 : 100);
 }
 
-static void a_soak_of_the_gpu_leaks_nothing(void **state) {
-    (void)state;
+static void a_soak_of_the_gpu_leaks_nothing(void **) {
     skip_without_gpu();
     soak("gpu", 20, long_tests() ? 10000 : 120);
 }
@@ -101,5 +97,5 @@ int main(void) {
         scratch_test(a_soak_of_the_gpu_leaks_nothing),
         scratch_test(cost_is_linear_in_the_history),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -6,8 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void grids_have_the_least_surface_and_favour_time(void **state) {
-    (void)state;
+static void grids_have_the_least_surface_and_favour_time(void **) {
     static const struct {
         Lattice lattice;
         int ranks;
@@ -21,16 +20,15 @@ static void grids_have_the_least_surface_and_favour_time(void **state) {
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         Grid grid;
-        assert_true(grid_choose(&cases[i].lattice, cases[i].ranks, (Grid){0}, &grid, &(Error){0}));
+        assert_true(grid_choose(&cases[i].lattice, cases[i].ranks, (Grid){}, &grid, &(Error){}));
         assert_memory_equal(&grid, &cases[i].grid, sizeof grid);
     }
     Grid wanted = {{2, 1, 2, 1}}, grid;
-    assert_true(grid_choose(&cases[0].lattice, 4, wanted, &grid, &(Error){0}));
+    assert_true(grid_choose(&cases[0].lattice, 4, wanted, &grid, &(Error){}));
     assert_memory_equal(&grid, &wanted, sizeof grid);
 }
 
-static void an_impossible_split_says_what_works(void **state) {
-    (void)state;
+static void an_impossible_split_says_what_works(void **) {
     static const struct {
         Lattice lattice;
         int ranks;
@@ -52,9 +50,9 @@ static void an_impossible_split_says_what_works(void **state) {
         {{{8, 8, 8, 8}}, 4, {{1, 4, 1, 1}}, "at least 4; left out, it would be 1x1x2x2"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
-        Error error = {0};
+        Error error = {};
         assert_false(
-            grid_choose(&cases[i].lattice, cases[i].ranks, cases[i].wanted, &(Grid){0}, &error));
+            grid_choose(&cases[i].lattice, cases[i].ranks, cases[i].wanted, &(Grid){}, &error));
         assert_int_equal(error.status, STATUS_BAD_INPUT);
         assert_contains(error.message, cases[i].ending);
         assert_string_equal(strstr(error.message, cases[i].ending), cases[i].ending);
@@ -89,8 +87,7 @@ static void assert_round_trip(const Lattice *lattice, Grid grid, Range range) {
     free(whole);
 }
 
-static void any_range_is_shared_out_and_comes_back(void **state) {
-    (void)state;
+static void any_range_is_shared_out_and_comes_back(void **) {
     const Lattice lattice = {{12, 8, 8, 12}};
     const Grid grids[] = {{{0}}, {{1, 1, 1, 3}}, {{2, 1, 1, 1}}, {{1, 2, 2, 1}}, {{3, 2, 2, 2}}};
     int64_t volume = lattice_volume(&lattice);
@@ -101,8 +98,7 @@ static void any_range_is_shared_out_and_comes_back(void **state) {
         }
 }
 
-static void ranges_reach_beyond_32_bits(void **state) {
-    (void)state;
+static void ranges_reach_beyond_32_bits(void **) {
     const Lattice lattices[] = {{{192, 192, 192, 384}}, {{256, 256, 256, 512}}};
     const Grid grid = {{4, 4, 4, 8}};
     for (int i = 0; i < COUNT_OF(lattices); i++) {
@@ -113,8 +109,7 @@ static void ranges_reach_beyond_32_bits(void **state) {
     }
 }
 
-static void ranks_share_a_gpu_only_if_there_are_too_few(void **state) {
-    (void)state;
+static void ranks_share_a_gpu_only_if_there_are_too_few(void **) {
     static const GpuInfo gpus[] = {
         {.name = "integrated", .driver = "1"},
         {.name = "card", .driver = "1"},
@@ -131,8 +126,7 @@ static void ranks_share_a_gpu_only_if_there_are_too_few(void **state) {
 }
 
 // Some drivers make the UUID from the card's slot, so that it repeats on other hosts.
-static void sharers_have_the_same_host_and_uuid(void **state) {
-    (void)state;
+static void sharers_have_the_same_host_and_uuid(void **) {
     static const Seat seats[] = {{2, {7, 1}}, {2, {7, 2}}, {2, {7, 1}}, {3, {7, 1}}};
     static const int expected[] = {2, 1, 2, 1};
     for (int rank = 0; rank < COUNT_OF(seats); rank++)
@@ -148,5 +142,5 @@ int main(void) {
         cmocka_unit_test(ranks_share_a_gpu_only_if_there_are_too_few),
         cmocka_unit_test(sharers_have_the_same_host_and_uuid),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

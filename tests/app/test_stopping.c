@@ -22,23 +22,19 @@ static void stop_and_go_on(const char *fault, long moment, int64_t trajectory, b
     assert_same_run("out", "whole");
 }
 
-static void sigusr1_finishes_the_trajectory(void **state) {
-    (void)state;
+static void sigusr1_finishes_the_trajectory(void **) {
     stop_and_go_on("usr1", IN_THIRD_TRAJECTORY, 3, false);
 }
 
-static void sigterm_drops_the_trajectory(void **state) {
-    (void)state;
+static void sigterm_drops_the_trajectory(void **) {
     stop_and_go_on("term", IN_THIRD_TRAJECTORY, 2, false);
 }
 
-static void an_interrupted_measurement_is_made_up(void **state) {
-    (void)state;
+static void an_interrupted_measurement_is_made_up(void **) {
     stop_and_go_on("term", IN_ITS_FLOW, 3, true);
 }
 
-static void sigterm_during_start_up_leaves_nothing(void **state) {
-    (void)state;
+static void sigterm_during_start_up_leaves_nothing(void **) {
     write_small_run();
     assert_status(run_with_fault("term", 3, RUN_SMALL), 75);
     assert_false(file_exists("out"));
@@ -79,19 +75,16 @@ static void send_signals(const char *device, int count) {
     assert_as_if_unbroken(device);
 }
 
-static void signals_from_outside_stop_the_reference(void **state) {
-    (void)state;
+static void signals_from_outside_stop_the_reference(void **) {
     send_signals("cpu", long_tests() ? 40 : 4);
 }
 
-static void signals_from_outside_stop_the_gpu(void **state) {
-    (void)state;
+static void signals_from_outside_stop_the_gpu(void **) {
     skip_without_gpu();
     send_signals("gpu", long_tests() ? 12 : 1);
 }
 
-static void a_stop_file_acts_once(void **state) {
-    (void)state;
+static void a_stop_file_acts_once(void **) {
     write_small_run();
     Process process = shell_start("exec quarkiln " ENDLESS " --json");
     wait_for_log(process, "plaquette 0");
@@ -101,8 +94,7 @@ static void a_stop_file_acts_once(void **state) {
     assert_as_if_unbroken("cpu");
 }
 
-static void walltime_stops_a_run_but_always_lets_it_advance(void **state) {
-    (void)state;
+static void walltime_stops_a_run_but_always_lets_it_advance(void **) {
     write_small_run();
     assert_stopped(quarkiln(ENDLESS " --json --set run.walltime=0.001"), "walltime");
     assert_int_equal(checkpoint_of("out")->trajectory, 1);
@@ -126,8 +118,7 @@ static void stand_in_for_slurm(void) {
     assert_status(shell("chmod +x bin/*"), 0);
 }
 
-static void the_slurm_script_requeues_only_when_time_is_up(void **state) {
-    (void)state;
+static void the_slurm_script_requeues_only_when_time_is_up(void **) {
     write_small_run();
     stand_in_for_slurm();
     write_text("left", "0:01\n");
@@ -150,8 +141,7 @@ static void the_slurm_script_requeues_only_when_time_is_up(void **state) {
     assert_false(file_exists("asked"));
 }
 
-static void the_slurm_script_runs_one_job_of_an_array_on_several_tasks(void **state) {
-    (void)state;
+static void the_slurm_script_runs_one_job_of_an_array_on_several_tasks(void **) {
     write_small_run();
     stand_in_for_slurm();
     write_text("left", "UNLIMITED\n");
@@ -178,5 +168,5 @@ int main(void) {
         scratch_test(the_slurm_script_requeues_only_when_time_is_up),
         scratch_test(the_slurm_script_runs_one_job_of_an_array_on_several_tasks),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

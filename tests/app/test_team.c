@@ -15,7 +15,7 @@ static const Grid GRID = {{2, 1, 1, 1}};
 static Backend *open_split(Lattice lattice) {
     GpuInfo gpus[MAX_GPUS];
     int64_t memory;
-    assert_true(team_take_gpus(&gpus[gpu_best(gpus, gpu_list(gpus))], -1, &memory, &(Error){0}));
+    assert_true(team_take_gpus(&gpus[gpu_best(gpus, gpu_list(gpus))], -1, &memory, &(Error){}));
     return team_backend_create(&lattice, GRID, (GpuOptions){.memory_limit = memory});
 }
 
@@ -70,7 +70,7 @@ static void quark_fields_move_whole(void **state) {
         sides[i]->read_quark(sides[i], fields[i], values);
         assert_true(memcmp((char *)values, (char *)expected, count * sizeof(Vector)) == 0);
         sides[i]->free_quark(sides[i], fields[i]);
-        sides[i]->free_quark(sides[i], NULL);
+        sides[i]->free_quark(sides[i], nullptr);
         sides[i]->destroy(sides[i]);
     }
     sides[0]->free_quark(sides[0], fields[0]);
@@ -84,15 +84,14 @@ static int as_a_rank(void) {
         on_gpu(momenta_come_in_the_global_order),
         on_gpu(quark_fields_move_whole),
     };
-    if (!team_gather(&(Error){0}) || team_size() != 2)
+    if (!team_gather(&(Error){}) || team_size() != 2)
         return EXIT_FAILURE;
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     team_dismiss(failures ? STATUS_NUMERICS : STATUS_OK);
     return failures;
 }
 
-static void two_ranks_hold_what_one_does(void **state) {
-    (void)state;
+static void two_ranks_hold_what_one_does(void **) {
     skip_without_ranks();
     Finished finished = shell(MPIRUN " 2 \"$(readlink /proc/%d/exe)\" rank", (int)getpid());
     assert_contains(assert_status(finished, 0).err, "[  PASSED  ] 3 test(s)");
@@ -102,5 +101,5 @@ int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "rank") == 0)
         return as_a_rank();
     const struct CMUnitTest tests[] = {cmocka_unit_test(two_ranks_hold_what_one_does)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -12,7 +12,7 @@
 
 // The page as it should be, for free().
 static char *expected_page(void) {
-    char *page = read_text(PAGE, NULL), *mark = strstr(page, MARK), *expected;
+    char *page = read_text(PAGE, nullptr), *mark = strstr(page, MARK), *expected;
     assert_non_null(mark);
     size_t size;
     FILE *out = open_memstream(&expected, &size);
@@ -23,35 +23,32 @@ static char *expected_page(void) {
     return expected;
 }
 
-static void the_page_lists_the_keys_of_the_table(void **state) {
-    (void)state;
-    char *page = read_text(PAGE, NULL), *expected = expected_page();
+static void the_page_lists_the_keys_of_the_table(void **) {
+    char *page = read_text(PAGE, nullptr), *expected = expected_page();
     if (strcmp(page, expected) != 0)
         fail_msg("docs/run-file.md is out of date: run this test with --write");
     free(page);
     free(expected);
 }
 
-static void the_example_on_the_page_loads(void **state) {
-    (void)state;
+static void the_example_on_the_page_loads(void **) {
     static RunFile file;
-    char *page = read_text(PAGE, NULL);
+    char *page = read_text(PAGE, nullptr);
     const char *start = strstr(page, "```yaml\n") + strlen("```yaml\n");
-    Error error = {0};
-    if (!run_file_parse(PAGE, start, strstr(start, "```") - start, NULL, RUN_REQUIRED, &file,
+    Error error = {};
+    if (!run_file_parse(PAGE, start, strstr(start, "```") - start, nullptr, RUN_REQUIRED, &file,
                         &error))
         fail_msg("%s", error.message);
     free(page);
 }
 
-static void the_shipped_run_files_load(void **state) {
-    (void)state;
+static void the_shipped_run_files_load(void **) {
     static RunFile file;
     glob_t found;
-    assert_int_equal(glob(QUARKILN_SOURCE_DIR "/runs/*.yaml", 0, NULL, &found), 0);
+    assert_int_equal(glob(QUARKILN_SOURCE_DIR "/runs/*.yaml", 0, nullptr, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        Error error = {0};
-        if (!run_file_load(found.gl_pathv[i], NULL, RUN_REQUIRED, &file, &error))
+        Error error = {};
+        if (!run_file_load(found.gl_pathv[i], nullptr, RUN_REQUIRED, &file, &error))
             fail_msg("%s", error.message);
     }
     globfree(&found);
@@ -68,5 +65,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_example_on_the_page_loads),
         cmocka_unit_test(the_shipped_run_files_load),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

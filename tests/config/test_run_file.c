@@ -12,8 +12,8 @@
 static RunFile file;
 
 static const RunFile *parsed(const char *text, const char *override) {
-    Error error = {0};
-    if (!run_file_parse("a.yaml", text, strlen(text), (const char *[]){override, NULL},
+    Error error = {};
+    if (!run_file_parse("a.yaml", text, strlen(text), (const char *[]){override, nullptr},
                         RUN_OPTIONAL, &file, &error))
         fail_msg("%s", error.message);
     return &file;
@@ -21,8 +21,8 @@ static const RunFile *parsed(const char *text, const char *override) {
 
 static const char *refusal(const char *text, const char *override) {
     static Error error;
-    error = (Error){0};
-    if (run_file_parse("a.yaml", text, strlen(text), (const char *[]){override, NULL},
+    error = (Error){};
+    if (run_file_parse("a.yaml", text, strlen(text), (const char *[]){override, nullptr},
                        RUN_COMPLETE_IF_PRESENT, &file, &error))
         fail_msg("accepted:\n%s%s", text, override ? override : "");
     assert_int_equal(error.status, STATUS_BAD_INPUT);
@@ -30,17 +30,18 @@ static const char *refusal(const char *text, const char *override) {
 }
 
 static void assert_same_settings(const char *text, const char *other) {
-    json_t *ours = run_file_json(parsed(text, NULL)), *theirs = run_file_json(parsed(other, NULL));
+    json_t *ours = run_file_json(parsed(text, nullptr)),
+           *theirs = run_file_json(parsed(other, nullptr));
     if (!json_equal(ours, theirs))
         fail_msg("these differ:\n%s\n%s", text, other);
     json_decref(ours);
     json_decref(theirs);
 }
 
-static void every_key_reaches_its_place(void **state) {
-    (void)state;
-    char *text = read_text(QUARKILN_SOURCE_DIR "/tests/fuzz/seeds/run_file/everything.yaml", NULL);
-    parsed(text, NULL);
+static void every_key_reaches_its_place(void **) {
+    char *text =
+        read_text(QUARKILN_SOURCE_DIR "/tests/fuzz/seeds/run_file/everything.yaml", nullptr);
+    parsed(text, nullptr);
     const Flavour *charm = &file.theory.flavours[1];
     assert_true(file.lattice.extent[2] == 8 && file.lattice.extent[3] == 4);
     assert_true(file.theory.gauge == GAUGE_ONE_LOOP && file.theory.u0 == 0.86);
@@ -69,16 +70,15 @@ static void every_key_reaches_its_place(void **state) {
     char *forms[] = {settings_yaml(settings), json_dumps(settings, 0)};
     assert_contains(forms[0], "action_tolerance: 1.0e-09");
     for (int i = 0; i < COUNT_OF(forms); i++) {
-        assert_memory_equal(parsed(forms[i], NULL), &first, sizeof first);
+        assert_memory_equal(parsed(forms[i], nullptr), &first, sizeof first);
         free(forms[i]);
     }
     json_decref(settings);
     free(text);
 }
 
-static void names_select_the_right_physics(void **state) {
-    (void)state;
-    assert_int_equal(parsed(BASE, NULL)->theory.gauge, GAUGE_WILSON);
+static void names_select_the_right_physics(void **) {
+    assert_int_equal(parsed(BASE, nullptr)->theory.gauge, GAUGE_WILSON);
     assert_int_equal(parsed(BASE, "gauge.action=iwasaki")->theory.gauge, GAUGE_IWASAKI);
     assert_int_equal(parsed(BASE, "gauge.action=DBW2")->theory.gauge, GAUGE_DBW2);
     const char *symanzik = LATTICE "gauge: {action: symanzik, beta: 6}\n";
@@ -90,13 +90,12 @@ static void names_select_the_right_physics(void **state) {
         0);
     parsed(BASE "quarks: {action: stout, stout: {steps: 2, rho: 0.15},\n"
                 "         flavours: [{name: q, count: 2, mass: 1}]}",
-           NULL);
+           nullptr);
     assert_true(file.theory.smearing.kind == SMEARING_STOUT &&
                 file.theory.smearing.stout_steps == 2 && file.theory.smearing.stout_rho == 0.15);
 }
 
-static void files_as_people_write_them_equal_a_clean_one(void **state) {
-    (void)state;
+static void files_as_people_write_them_equal_a_clean_one(void **) {
     const char *clean = BASE "run: {trajectories: 10000, seed: 1000, start: hot}\n"
                              "md: {force_tolerance: 0.00000001}\n";
     static const char *const variants[] = {
@@ -114,8 +113,7 @@ static void files_as_people_write_them_equal_a_clean_one(void **state) {
         assert_same_settings(variants[i], clean);
 }
 
-static void times_are_read_as_slurm_writes_them(void **state) {
-    (void)state;
+static void times_are_read_as_slurm_writes_them(void **) {
     static const struct {
         const char *text;
         double seconds;
@@ -128,8 +126,7 @@ static void times_are_read_as_slurm_writes_them(void **state) {
     }
 }
 
-static void mistakes_give_the_line_the_key_and_the_fix(void **state) {
-    (void)state;
+static void mistakes_give_the_line_the_key_and_the_fix(void **) {
     static const char *const cases[][3] = {
         {LATTICE "gauge:\n  action: wilson\n  beta: 5,6\n", "a.yaml:4: gauge.beta",
          "decimal point"},
@@ -170,14 +167,13 @@ static void mistakes_give_the_line_the_key_and_the_fix(void **state) {
         {"", "a.yaml:1: ", "empty"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
-        const char *message = refusal(cases[i][0], NULL);
+        const char *message = refusal(cases[i][0], nullptr);
         assert_contains(message, cases[i][1]);
         assert_contains(message, cases[i][2]);
     }
 }
 
-static void overrides_replace_add_and_remove(void **state) {
-    (void)state;
+static void overrides_replace_add_and_remove(void **) {
     const char *text = BASE "quarks:\n  action: staggered\n  flavours:\n"
                             "  - &a {name: a, count: 2, mass: 0.1}\n  - {<<: *a, name: b}\n"
                             "measure: {flow: {until: 1}}\n";
@@ -193,21 +189,21 @@ static void overrides_replace_add_and_remove(void **state) {
     assert_contains(refusal(text, "gauge.beta"), "KEY.PATH=VALUE");
 }
 
-static void input_past_a_limit_is_refused(void **state) {
-    (void)state;
+static void input_past_a_limit_is_refused(void **) {
     char *text = allocate(MAX_DOCUMENT_BYTES + 2, 1);
-    assert_contains(refusal(memset(text, '[', MAX_DOCUMENT_BYTES), NULL), "nested deeper");
-    assert_contains(refusal(memset(text, ' ', MAX_DOCUMENT_BYTES + 1), NULL), "limit of 1048576");
+    assert_contains(refusal(memset(text, '[', MAX_DOCUMENT_BYTES), nullptr), "nested deeper");
+    assert_contains(refusal(memset(text, ' ', MAX_DOCUMENT_BYTES + 1), nullptr),
+                    "limit of 1048576");
     int used = sprintf(text, "a0: &a0 [x, x]\n");
     for (int i = 1; i < 12; i++)
         used += sprintf(text + used, "a%d: &a%d [*a%d, *a%d, *a%d, *a%d, *a%d, *a%d]\n", i, i,
                         i - 1, i - 1, i - 1, i - 1, i - 1, i - 1);
-    assert_contains(refusal(text, NULL), "aliases expanded");
-    assert_contains(refusal("a: &a [*a]", NULL), "alias");
+    assert_contains(refusal(text, nullptr), "aliases expanded");
+    assert_contains(refusal("a: &a [*a]", nullptr), "alias");
     free(text);
 
-    Error error = {0};
-    assert_false(run_file_load("/dev/zero", NULL, RUN_OPTIONAL, &file, &error));
+    Error error = {};
+    assert_false(run_file_load("/dev/zero", nullptr, RUN_OPTIONAL, &file, &error));
     assert_contains(error.message, "limit");
 }
 
@@ -221,5 +217,5 @@ int main(void) {
         cmocka_unit_test(overrides_replace_add_and_remove),
         cmocka_unit_test(input_past_a_limit_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -36,15 +36,17 @@ static char kind[32];
 static long moment;
 static atomic_long chances;
 
-__attribute__((constructor)) static void read_fault(void) {
-    const char *fault = getenv("FAULT"), *colon = fault ? strchr(fault, ':') : NULL;
+[[gnu::constructor]]
+static void read_fault(void) {
+    const char *fault = getenv("FAULT"), *colon = fault ? strchr(fault, ':') : nullptr;
     if (!colon)
         return;
     snprintf(kind, sizeof kind, "%.*s", (int)(colon - fault), fault);
-    moment = strtol(colon + 1, NULL, 10);
+    moment = strtol(colon + 1, nullptr, 10);
 }
 
-__attribute__((destructor)) static void print_chances(void) {
+[[gnu::destructor]]
+static void print_chances(void) {
     if (!moment)
         fprintf(stderr, "chances: %ld\n", (long)chances);
 }
@@ -111,7 +113,7 @@ WRAP(int, fcntl64, int descriptor, int command, void *argument) {
 // --- Memory and the device. ---
 
 WRAP(void *, calloc, size_t count, size_t size) {
-    return once("host_memory") ? NULL : __real_calloc(count, size);
+    return once("host_memory") ? nullptr : __real_calloc(count, size);
 }
 
 WRAP(VkResult, vkAllocateMemory, VkDevice device, const VkMemoryAllocateInfo *info,

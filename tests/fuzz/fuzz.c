@@ -31,9 +31,7 @@ const char *fuzz_file(const uint8_t *data, size_t size) {
     return temporary_path;
 }
 
-static bool count_sites(void *context, int64_t first, int64_t count, const Matrix *links,
-                        Error *error) {
-    (void)error;
+static bool count_sites(void *context, int64_t first, int64_t count, const Matrix *links, Error *) {
     int64_t *sites = context;
     REQUIRE(first == *sites);
     *sites += count;
@@ -46,10 +44,10 @@ void fuzz_gauge_file(bool (*recognise)(const char *start), const uint8_t *data, 
     if (size < SIGNATURE_SIZE || !recognise((const char *)data))
         return;
     const char *path = fuzz_file(data, size);
-    Error error = {0};
+    Error error = {};
     int64_t sites = 0;
     GaugeReader *reader = gauge_open(path, &(Lattice){{1, 1, 1, 2}}, &error);
-    if (reader && gauge_read(reader, count_sites, &sites, &(uint64_t){0}, &error))
+    if (reader && gauge_read(reader, count_sites, &sites, &(uint64_t){}, &error))
         REQUIRE(error.status == STATUS_OK && sites == lattice_volume(&reader->header.lattice));
     else
         REQUIRE(error.status == STATUS_BAD_INPUT && strstr(error.message, path));

@@ -1,7 +1,6 @@
 // Fuzz targets. Each fuzz_NAME.c defines the function below and has its seeds in seeds/NAME/.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     fuzz_gauge_file(gauge_hdf5_recognise, data, size);
 
-    Error error = {0};
+    Error error = {};
     Observables *observables = allocate(1, sizeof *observables);
     bool valid = observables_file_read(fuzz_file(data, size), observables, &error);
     REQUIRE(error.status == (valid ? STATUS_OK : STATUS_BAD_INPUT));

@@ -23,8 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     // A checksum would stop nearly every input, so each half also becomes a sealed record's
     // entries.
     for (int half = 0; half < 2; half++) {
-        Bytes record = {0};
-        journal_add(&record, true, "first", (Shape){0}, &(double){1});
+        Bytes record = {};
+        journal_add(&record, true, "first", (Shape){}, &(double){1});
         bytes_add(&record, data + half * (size / 2), size / 2);
         journal_seal(&record, observables->rows + 1);
         journal_replay(observables, record.data, record.size);

@@ -11,7 +11,7 @@ static void require_round_trip(const RunFile *file) {
     json_t *settings = run_file_json(file);
     char *yaml = settings_yaml(settings);
     REQUIRE(
-        run_file_parse("resolved", yaml, strlen(yaml), NULL, RUN_OPTIONAL, &again, &(Error){0}));
+        run_file_parse("resolved", yaml, strlen(yaml), nullptr, RUN_OPTIONAL, &again, &(Error){}));
     json_t *settings_again = run_file_json(&again);
     REQUIRE(json_equal(settings, settings_again));
     REQUIRE(theory_hash(&file->theory, &file->lattice) ==
@@ -25,9 +25,9 @@ static void require_round_trip(const RunFile *file) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static RunFile file;
     char *text = memcpy(allocate(size + 1, 1), data, size);
-    char *override = text[0] == '#' ? strndup(text + 1, strcspn(text + 1, "\n")) : NULL;
-    Error error = {0};
-    if (run_file_parse("fuzz", text, size, (const char *[]){override, NULL}, RUN_OPTIONAL, &file,
+    char *override = text[0] == '#' ? strndup(text + 1, strcspn(text + 1, "\n")) : nullptr;
+    Error error = {};
+    if (run_file_parse("fuzz", text, size, (const char *[]){override, nullptr}, RUN_OPTIONAL, &file,
                        &error))
         require_round_trip(&file);
     else

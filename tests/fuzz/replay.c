@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 int main(int argc, char **argv) {
-    Error error = {0};
+    Error error = {};
     for (int i = 1; i < argc && error.status == STATUS_OK; i++) {
         InputFile file;
         if (input_open(&file, argv[i], &error)) {

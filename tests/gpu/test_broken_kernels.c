@@ -36,7 +36,7 @@ static void assert_noticed(Shader *shader, bool full, uint32_t from, uint32_t to
     twins_roughen(&twins, USUAL_ROUGHNESS);
     compare_gauge_operations(&twins, (GaugeAction){.plaquette = 5.7});
     if (!twins_failure(&twins))
-        compare_quark_operations(&twins, (Dirac){0}, 4);
+        compare_quark_operations(&twins, (Dirac){}, 4);
     for (int i = 0; i < 4; i++)
         free((void *)variants[i / 2][i % 2].words);
     *shader = sound;
@@ -46,23 +46,19 @@ static void assert_noticed(Shader *shader, bool full, uint32_t from, uint32_t to
     free(twins.checks);
 }
 
-static void a_broken_generator(void **state) {
-    (void)state;
+static void a_broken_generator(void **) {
     assert_noticed(&shader_draw_momenta, true, OP_BITWISE_XOR, OP_I_ADD, "Gaussians");
 }
 
-static void a_broken_gauge_force(void **state) {
-    (void)state;
+static void a_broken_gauge_force(void **) {
     assert_noticed(&shader_gauge_kick, false, OP_F_MUL, OP_F_ADD, "gauge");
 }
 
-static void a_broken_shift_update(void **state) {
-    (void)state;
+static void a_broken_shift_update(void **) {
     assert_noticed(&shader_update, false, OP_F_ADD, OP_F_MUL, "solver: shift");
 }
 
-static void a_broken_outer_product(void **state) {
-    (void)state;
+static void a_broken_outer_product(void **) {
     assert_noticed(&shader_outer, false, OP_F_MUL, OP_F_ADD, "force of the poles");
 }
 
@@ -70,5 +66,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {on_gpu(a_broken_generator), on_gpu(a_broken_gauge_force),
                                        on_gpu(a_broken_shift_update),
                                        on_gpu(a_broken_outer_product)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -20,8 +20,7 @@ static double difference_in(const Twins *twins, const char *name) {
 }
 
 // On one back end, since a software device takes long to compile these kernels.
-static void every_action_agrees_with_the_reference(void **state) {
-    (void)state;
+static void every_action_agrees_with_the_reference(void **) {
     const Lattice lattice = {{4, 6, 4, 4}};
     Twins twins = {.device = open_gpu(lattice, BARE),
                    .reference = open_backend(ON_REFERENCE, lattice),
@@ -37,10 +36,10 @@ static void every_action_agrees_with_the_reference(void **state) {
         settings.steps = 1;
         MdSettings plan = md_estimate(&settings, &theory, &lattice);
         compare_operators(&twins, &theory, plan.force_filter, 0.5, 1);
-        assert_true(compare_dynamics(&twins, &theory, &plan, 1, &(Error){0}));
+        assert_true(compare_dynamics(&twins, &theory, &plan, 1, &(Error){}));
     }
     compare_gauge_operations(&twins, theory_gauge_action(&theory));
-    assert_true(compare_measurements(&twins, &theory, &(Error){0}));
+    assert_true(compare_measurements(&twins, &theory, &(Error){}));
     assert_true(difference_in(&twins, "trajectory: dH, tight") <
                 1e-11 * (double)lattice_volume(&lattice));
     assert_all_passed(&twins);
@@ -48,8 +47,7 @@ static void every_action_agrees_with_the_reference(void **state) {
 
 // A compiler may simplify any operation that is not precise together with its neighbours, and so
 // lose a low word. A software device does not, so the code itself is inspected.
-static void no_sum_or_negation_is_left_to_the_compiler(void **state) {
-    (void)state;
+static void no_sum_or_negation_is_left_to_the_compiler(void **) {
     // From the SPIR-V specification.
     enum { BOUND = 3, HEADER_WORDS = 5, OP_DECORATE = 71, NO_CONTRACTION = 42 };
     enum { OP_F_NEGATE = 127, OP_F_ADD = 129, OP_F_SUB = 131 };
@@ -74,8 +72,7 @@ static void no_sum_or_negation_is_left_to_the_compiler(void **state) {
     }
 }
 
-static void doubles_cross_with_48_bits_at_any_size(void **state) {
-    (void)state;
+static void doubles_cross_with_48_bits_at_any_size(void **) {
     enum { SITES = 128, REALS = 2 * COLOURS * SITES };
     Backend *backend = open_gpu((Lattice){{4, 4, 4, 4}}, BARE);
     double sent[REALS], received[REALS];
@@ -98,8 +95,7 @@ static void doubles_cross_with_48_bits_at_any_size(void **state) {
     backend->free_quark(backend, quark);
 }
 
-static void heavy_mesons_are_right_or_refused(void **state) {
-    (void)state;
+static void heavy_mesons_are_right_or_refused(void **) {
     enum { NT = 64 };
     const Lattice lattice = {{4, 4, 4, NT}};
     Backend *device = open_gpu(lattice, BARE), *reference = open_backend(ON_REFERENCE, lattice);
@@ -122,19 +118,18 @@ static void heavy_mesons_are_right_or_refused(void **state) {
                   1, PRECISION_FULL);
     assert_contains(device->error.message, "device.arithmetic: fp64");
     device->free_quark(device, source);
-    device->error = (Error){0};
+    device->error = (Error){};
 }
 
 static Arithmetic routed(const char *name, bool fp64, GpuOptions options) {
     GpuInfo info = {.hardware = true, .has.fp64 = fp64};
     snprintf(info.name, sizeof info.name, "%s", name);
     GpuRoute route;
-    return gpu_route(&info, options, &route, &(Error){0}) ? route.arithmetic : ARITHMETIC_AUTO;
+    return gpu_route(&info, options, &route, &(Error){}) ? route.arithmetic : ARITHMETIC_AUTO;
 }
 
-static void the_route_follows_the_kind_of_device(void **state) {
-    (void)state;
-    const GpuOptions plain = {0}, fp64 = {.arithmetic = ARITHMETIC_FP64};
+static void the_route_follows_the_kind_of_device(void **) {
+    const GpuOptions plain = {}, fp64 = {.arithmetic = ARITHMETIC_FP64};
     const char *const fast[] = {"NVIDIA H100 80GB HBM3", "NVIDIA A100-SXM4-40GB",
                                 "Tesla V100-PCIE-16GB", "AMD Radeon VII (RADV VEGA20)"};
     const char *const slow[] = {"NVIDIA GeForce RTX 4090", "NVIDIA RTX A1000",
@@ -152,8 +147,7 @@ static void the_route_follows_the_kind_of_device(void **state) {
     assert_int_equal(routed("Apple M2", false, fp64), ARITHMETIC_AUTO); // refused
 }
 
-static void devices_measures_rates_and_errors(void **state) {
-    (void)state;
+static void devices_measures_rates_and_errors(void **) {
     int best = skip_without_gpu();
     json_t *list = parse_output(assert_status(quarkiln("devices --json"), 0));
     double pairs = 0, built_in = 0, sine = 1, logarithm = 1, exponential = 1;
@@ -170,8 +164,7 @@ static void devices_measures_rates_and_errors(void **state) {
     json_decref(list);
 }
 
-static void a_change_of_arithmetic_is_recorded(void **state) {
-    (void)state;
+static void a_change_of_arithmetic_is_recorded(void **) {
     skip_without_gpu();
     write_text("run.yaml", "lattice: [4, 4, 4, 4]\ngauge: {action: wilson, beta: 5.7}\n"
                            "run: {output: out, trajectories: 1, thermalisation: 0}\n");
@@ -196,5 +189,5 @@ int main(void) {
         scratch_test(devices_measures_rates_and_errors),
         scratch_test(a_change_of_arithmetic_is_recorded),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

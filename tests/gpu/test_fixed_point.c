@@ -17,7 +17,7 @@ static void clamped_kicks_are_counted_and_still_reverse(void **state) {
         backend->drift(backend, p, 0.3);
         backend->kick_gauge(backend, p, (GaugeAction){.plaquette = 500}, 1, PRECISION_FORCE);
         backend->drift(backend, p, 0.3);
-        backend->combine_momenta(backend, p, -1, 0, NULL);
+        backend->combine_momenta(backend, p, -1, 0, nullptr);
         Counters counters = backend->take_counters(backend);
         assert_true(counters.clamped_kicks > 100);
         assert_int_equal(counters.invalid_values, 0);
@@ -68,5 +68,5 @@ int main(void) {
         on_gpu(sums_hold_over_many_orders),
         on_gpu(overflows_and_nans_are_flagged),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -39,8 +39,7 @@ static void assert_matches_libm(uint64_t a, uint64_t b) {
                 1e-16);
 }
 
-static void matches_libm_from_the_centre_to_the_farthest_tail(void **state) {
-    (void)state;
+static void matches_libm_from_the_centre_to_the_farthest_tail(void **) {
     for (int site = 0; site < 100000; site++) {
         uint64_t a, b;
         uniforms(test_noise(1), site, 0, &a, &b);
@@ -56,11 +55,10 @@ static void matches_libm_from_the_centre_to_the_farthest_tail(void **state) {
 }
 
 // Each within five standard errors.
-static void moments_and_tails_are_normal(void **state) {
-    (void)state;
+static void moments_and_tails_are_normal(void **) {
     enum { PAIRS = 1 << 21 };
     const double n = 2.0 * PAIRS, moments[] = {1, 0, 1, 0, 3, 0, 15, 0, 105, 0, 945, 0, 10395};
-    double sums[7] = {0}, beyond[5] = {0};
+    double sums[7] = {}, beyond[5] = {};
     for (int site = 0; site < PAIRS; site++) {
         GaussianPair pair = predicted(test_noise(2), site, 0);
         for (int part = 0; part < 2; part++) {
@@ -89,8 +87,7 @@ static void assert_draws_independent(Noise other, int64_t sites_apart, int other
     assert_independent(x, y, SAMPLES);
 }
 
-static void sites_draws_and_labels_are_independent(void **state) {
-    (void)state;
+static void sites_draws_and_labels_are_independent(void **) {
     const int64_t distances[] = {1, 2, 46, 1 << 16, 1 << 24, 1LL << 31, 1LL << 32, 1LL << 47};
     for (int i = 0; i < COUNT_OF(distances); i++)
         assert_draws_independent(test_noise(3), distances[i], 0);
@@ -136,5 +133,5 @@ int main(void) {
         cmocka_unit_test(sites_draws_and_labels_are_independent),
         on_gpu(the_host_predicts_the_devices_bits),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -41,7 +41,7 @@ static Outcome trajectory(const Theory *theory, GpuOptions options) {
     Backend *backend = open_gpu(LATTICE, options);
     set_rough_links(backend, 1, 0.3);
     MdSettings plan = short_plan(theory);
-    Dynamics *dynamics = dynamics_create(backend, theory, &plan, &(Error){0});
+    Dynamics *dynamics = dynamics_create(backend, theory, &plan, &(Error){});
     assert_non_null(dynamics);
     SavedLinks *saved = backend->save_links(backend);
     Outcome outcome = {.energies[0] = dynamics_refresh(dynamics, 7, 1)};
@@ -64,7 +64,7 @@ static void assert_same_bits_when_confined(SmearingKind smearing, GpuOptions con
     dynamics_workload(&theory, &plan, &LATTICE, &workload);
     confined.memory_limit = gpu_bytes_needed(&workload);
 
-    Outcome free_rein = trajectory(&theory, (GpuOptions){0}), tight = trajectory(&theory, confined);
+    Outcome free_rein = trajectory(&theory, (GpuOptions){}), tight = trajectory(&theory, confined);
     if (smearing == SMEARING_NONE) // else the smearing's own peak leaves room for a whole batch
         assert_true(tight.bytes_used < free_rein.bytes_used);
     assert_memory_equal(tight.energies, free_rein.energies, sizeof tight.energies);
@@ -74,25 +74,21 @@ static void assert_same_bits_when_confined(SmearingKind smearing, GpuOptions con
     free(tight.links);
 }
 
-static void least_memory_without_subgroups_and_wide_atomics(void **state) {
-    (void)state;
+static void least_memory_without_subgroups_and_wide_atomics(void **) {
     assert_same_bits_when_confined(
         SMEARING_NONE, (GpuOptions){.masked = {.subgroups = true, .int64_atomics = true}});
 }
 
-static void least_memory_in_small_allocations(void **state) {
-    (void)state;
+static void least_memory_in_small_allocations(void **) {
     assert_same_bits_when_confined(
         SMEARING_STOUT, (GpuOptions){.largest_allocation = gpu_allocation_needed(&LATTICE)});
 }
 
-static void least_memory_for_hisq(void **state) {
-    (void)state;
-    assert_same_bits_when_confined(SMEARING_HISQ, (GpuOptions){0});
+static void least_memory_for_hisq(void **) {
+    assert_same_bits_when_confined(SMEARING_HISQ, (GpuOptions){});
 }
 
-static void running_out_is_a_fault_that_names_memory(void **state) {
-    (void)state;
+static void running_out_is_a_fault_that_names_memory(void **) {
     Workload workload = {.lattice = LATTICE};
     Backend *backend = open_gpu(LATTICE, (GpuOptions){.memory_limit = gpu_bytes_needed(&workload)});
     Momenta *momenta[8];
@@ -104,11 +100,10 @@ static void running_out_is_a_fault_that_names_memory(void **state) {
     assert_contains(backend->error.message, "out of memory");
     for (int i = 0; i < COUNT_OF(momenta); i++)
         backend->free_momenta(backend, momenta[i]);
-    backend->error = (Error){0};
+    backend->error = (Error){};
 }
 
-static void production_runs_fit_a_24_gb_card(void **state) {
-    (void)state;
+static void production_runs_fit_a_24_gb_card(void **) {
     const int64_t limits[] = {[SMEARING_NONE] = 11800000000,
                               [SMEARING_STOUT] = 19000000000,
                               [SMEARING_HISQ] = 19000000000};
@@ -117,7 +112,7 @@ static void production_runs_fit_a_24_gb_card(void **state) {
             .theory = two_plus_one(kind), .md = md_unset(), .tune_until = 100};
         settings.theory.flavours[0].mass = 0.00241;
         settings.theory.flavours[1].mass = 0.0652;
-        Workload workload = chain_workload(&settings, NULL, &(Lattice){{46, 46, 46, 46}});
+        Workload workload = chain_workload(&settings, nullptr, &(Lattice){{46, 46, 46, 46}});
         assert_in_range(gpu_bytes_needed(&workload), 1, limits[kind]);
     }
 }
@@ -130,5 +125,5 @@ int main(void) {
         on_gpu(running_out_is_a_fault_that_names_memory),
         cmocka_unit_test(production_runs_fit_a_24_gb_card),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

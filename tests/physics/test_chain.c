@@ -8,7 +8,7 @@
 // The mean plaquette, once <exp(-dH)> = 1 has been checked.
 static Estimate sample(Backend *backend, const ChainSettings *settings, int count) {
     set_rough_links(backend, 1, 0.45);
-    Chain *chain = start_chain(backend, settings, NULL);
+    Chain *chain = start_chain(backend, settings, nullptr);
     Samples samples = samples_create(1, count, 3);
     samples.first[1] = count;
     for (int64_t row = -settings->tune_until; row < count; row++) {
@@ -72,7 +72,7 @@ static void a_trajectory_of_length_zero_conserves_the_energy(void **state) {
     set_rough_links(backend, 2, 0.4);
     ChainSettings settings = {simple_theory(5, 3, 0.1), md_unset(), .key = 4, .tune_until = 2};
     settings.md.length = 0;
-    Chain *chain = start_chain(backend, &settings, NULL);
+    Chain *chain = start_chain(backend, &settings, nullptr);
     for (int trajectory = 1; trajectory <= 2; trajectory++)
         assert_near(step_chain(chain, trajectory).delta_h, 0, 1e-6);
     chain_free(chain);
@@ -82,7 +82,7 @@ static void a_hot_start_is_uniform_on_the_group(void **state) {
     Backend *backend = test_backend(state, (Lattice){{6, 6, 6, 6}});
     chain_hot_start(backend, 5);
     Matrix *links = copy_of_links(backend);
-    double complex moments[3] = {0};
+    double complex moments[3] = {};
     int count = 4 * 6 * 6 * 6 * 6;
     for (int i = 0; i < count; i++) {
         double complex trace = links[i].e[0][0] + links[i].e[1][1] + links[i].e[2][2];
@@ -99,11 +99,11 @@ static void a_hot_start_is_uniform_on_the_group(void **state) {
 // These steps are good in equilibrium, but give a dH above 20 on the first trajectory.
 static void a_cold_start_does_not_get_stuck(void **state) {
     Backend *backend = test_backend(state, (Lattice){{6, 6, 6, 6}});
-    Notes notes = {0};
+    Notes notes = {};
     ChainSettings settings = {simple_theory(6, 0, 0), md_unset(), 6, 0, keep_note, &notes};
     settings.md.integrator = INTEGRATOR_LEAPFROG;
     settings.md.steps = 25;
-    Chain *chain = start_chain(backend, &settings, NULL);
+    Chain *chain = start_chain(backend, &settings, nullptr);
     StepRecord record = step_chain(chain, 1);
     assert_true(record.delta_h > 20 && record.accepted && record.forced);
     assert_contains(notes.text, "far from equilibrium");
@@ -118,10 +118,10 @@ static void a_cold_start_does_not_get_stuck(void **state) {
 static void a_hot_start_with_hisq_does_not_get_stuck(void **state) {
     Backend *backend = test_backend(state, SMALLEST_LATTICE);
     chain_hot_start(backend, 9);
-    Notes notes = {0};
+    Notes notes = {};
     ChainSettings settings = {simple_theory(5.6, 3, 0.05), md_unset(), 9, 0, keep_note, &notes};
     settings.theory.smearing.kind = SMEARING_HISQ;
-    Chain *chain = start_chain(backend, &settings, NULL);
+    Chain *chain = start_chain(backend, &settings, nullptr);
     for (int trajectory = 1; trajectory <= 3; trajectory++)
         assert_near(step_chain(chain, trajectory).delta_h, 0, 2);
     assert_true(mean_plaquette(backend->loops(backend, false)) > 0.45);
@@ -135,7 +135,7 @@ static Backend exact; // the operations that a test has replaced
 static void heating_kick(Backend *backend, Momenta *p, GaugeAction action, double step,
                          Precision precision) {
     exact.kick_gauge(backend, p, action, step, precision);
-    backend->combine_momenta(backend, p, 1 + 0.002 * step, 0, NULL);
+    backend->combine_momenta(backend, p, 1 + 0.002 * step, 0, nullptr);
 }
 
 static void a_faulty_force_cannot_keep_skipping_the_test(void **state) {
@@ -143,7 +143,7 @@ static void a_faulty_force_cannot_keep_skipping_the_test(void **state) {
     exact = *backend;
     backend->kick_gauge = heating_kick;
     ChainSettings settings = {simple_theory(6, 0, 0), md_unset(), .key = 8};
-    Chain *chain = start_chain(backend, &settings, NULL);
+    Chain *chain = start_chain(backend, &settings, nullptr);
     for (int trajectory = 1; trajectory <= 25; trajectory++) {
         StepRecord record = step_chain(chain, trajectory);
         assert_true(trajectory <= 10 || record.rejected_in_a_row >= trajectory - 10);
@@ -178,7 +178,7 @@ static void a_steady_flow_from_the_quarks_is_no_relaxation(void **state) {
     backend->drift = noted_drift;
     backend->solve = losing_solve;
     ChainSettings settings = {simple_theory(1, 2, 1), md_unset(), .key = 10};
-    Chain *chain = start_chain(backend, &settings, NULL);
+    Chain *chain = start_chain(backend, &settings, nullptr);
     for (int trajectory = 1; trajectory <= 15; trajectory++) {
         StepRecord record = step_chain(chain, trajectory);
         assert_near(record.delta_h, 50, 3);
@@ -192,11 +192,11 @@ static void without_thermalisation_a_given_field_always_meets_the_test(void **st
     Backend *backend = test_backend(state, SMALLEST_LATTICE);
     set_rough_links(backend, 3, 0.05);
     Matrix *start = copy_of_links(backend);
-    Notes notes = {0};
+    Notes notes = {};
     ChainSettings settings = {simple_theory(6, 0, 0), md_unset(), 7, 0, keep_note, &notes};
     settings.md.integrator = INTEGRATOR_LEAPFROG;
     settings.md.steps = 8;
-    Chain *chain = start_chain(backend, &settings, NULL);
+    Chain *chain = start_chain(backend, &settings, nullptr);
     for (int trajectory = 1; trajectory <= 10; trajectory++) {
         assert_string_equal(notes.text, "");
         StepRecord record = step_chain(chain, trajectory);
@@ -223,5 +223,5 @@ int main(void) {
         on_reference(a_steady_flow_from_the_quarks_is_no_relaxation),
         on_reference(without_thermalisation_a_given_field_always_meets_the_test),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -87,8 +87,8 @@ static Chain *fresh_chain(Backend *backend, const ChainSettings *settings, Failu
     failure = kind;
     strikes = count;
     kicks = 0;
-    notes = (Notes){0};
-    return start_chain(backend, settings, NULL);
+    notes = (Notes){};
+    return start_chain(backend, settings, nullptr);
 }
 
 static void one_failure_is_redone_with_the_same_result(void **state) {
@@ -112,13 +112,13 @@ static void one_failure_is_redone_with_the_same_result(void **state) {
 
 static void assert_step_fails(Backend *backend, Chain *chain, Status status, const char *words) {
     Matrix *start = copy_of_links(backend);
-    Results before = {0}, after = {0};
+    Results before = {}, after = {};
     chain_save(chain, &before);
-    Error error = {0};
+    Error error = {};
     StepRecord record;
     assert_false(chain_step(chain, 1, &record, &error));
     interrupt_set(false);
-    backend->error = (Error){0};
+    backend->error = (Error){};
     assert_int_equal(error.status, status);
     assert_contains(error.message, words);
     assert_true(status == STATUS_FAULT || links_equal(backend, start));
@@ -163,7 +163,7 @@ static void a_spectrum_beyond_the_bound_widens_it_for_good(void **state) {
     StepRecord record = step_chain(chain, 1);
     assert_true(record.redos == 1 && record.plan_changed && fabs(record.delta_h) < 1);
     assert_contains(notes.text, "md.spectrum_bound = 8");
-    Results saved = {0};
+    Results saved = {};
     chain_save(chain, &saved);
     chain_free(chain);
     chain = start_chain(backend, &settings, &saved);
@@ -179,5 +179,5 @@ int main(void) {
         on_both_backends(a_limit_on_iterations_that_the_user_set_is_kept),
         on_both_backends(a_spectrum_beyond_the_bound_widens_it_for_good),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -38,7 +38,7 @@ static MdSettings nested_settings(int integrator, int steps, int terms) {
 }
 
 static Dynamics *create(Backend *backend, const Theory *theory, const MdSettings *md) {
-    Error error = {0};
+    Error error = {};
     assert_true(md_check(md, theory, &error));
     MdSettings plan = md_estimate(md, theory, &backend->lattice);
     Dynamics *dynamics = dynamics_create(backend, theory, &plan, &error);
@@ -96,7 +96,7 @@ static void each_force_is_the_derivative_of_its_term(void **state) {
         Momenta *downhill = backend->new_momenta(backend);
         dynamics_kick(dynamics, downhill, term, 1);
         double squared = 2 * backend->kinetic_energy(backend, downhill);
-        assert_near(dynamics_force_size(dynamics, term, NULL), sqrt(squared / 1024), 1e-9);
+        assert_near(dynamics_force_size(dynamics, term, nullptr), sqrt(squared / 1024), 1e-9);
         double h = 1e-3 / sqrt(squared);
         backend->drift(backend, downhill, -h);
         double above = dynamics_energy(dynamics, term);
@@ -238,5 +238,5 @@ int main(void) {
         on_gpu(coarse_links_move_the_energy_as_forecast),
         on_reference(terms_that_kick_together_share_one_call),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -46,16 +46,14 @@ static void fit_many(double excited, int from, double *mean, double *square) {
     gsl_rng_free(generator);
 }
 
-static void fit_has_the_right_error(void **state) {
-    (void)state;
+static void fit_has_the_right_error(void **) {
     double mean, square;
     fit_many(0, 3, &mean, &square);
     assert_near(mean, 0, 0.35);
     assert_near(square, 1, 0.45);
 }
 
-static void chosen_range_avoids_an_excited_state(void **state) {
-    (void)state;
+static void chosen_range_avoids_an_excited_state(void **) {
     double mean, square;
     fit_many(2, 2, &mean, &square);
     assert_true(mean > 10);
@@ -64,8 +62,7 @@ static void chosen_range_avoids_an_excited_state(void **state) {
     assert_near(square, 1, 0.7);
 }
 
-static void effective_mass_is_flat_for_one_state(void **state) {
-    (void)state;
+static void effective_mass_is_flat_for_one_state(void **) {
     gsl_rng *generator = seeded_generator(3);
     Samples samples = correlator(generator, 0);
     for (int t = 1; t <= EXTENT / 2; t++) {
@@ -79,8 +76,7 @@ static void effective_mass_is_flat_for_one_state(void **state) {
     gsl_rng_free(generator);
 }
 
-static void correlator_that_does_not_fall_has_no_mass(void **state) {
-    (void)state;
+static void correlator_that_does_not_fall_has_no_mass(void **) {
     gsl_rng *generator = seeded_generator(4);
     Samples samples = correlator(generator, 0);
     for (int i = 0; i < LENGTH * EXTENT; i++)
@@ -100,5 +96,5 @@ int main(void) {
         cmocka_unit_test(effective_mass_is_flat_for_one_state),
         cmocka_unit_test(correlator_that_does_not_fall_has_no_mass),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

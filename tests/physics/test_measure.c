@@ -14,8 +14,8 @@ static void assert_unbiased(Backend *backend, const Theory *theory, MeasureSetti
                             const char *name, int entry, double expected) {
     gsl_rstat_workspace *sample = gsl_rstat_alloc();
     for (int trajectory = 1; trajectory <= 400; trajectory++) {
-        Results results = {0};
-        assert_true(measure(backend, theory, &settings, 5, trajectory, &results, &(Error){0}));
+        Results results = {};
+        assert_true(measure(backend, theory, &settings, 5, trajectory, &results, &(Error){}));
         gsl_rstat_add(values_of(&results, name)[entry], sample);
         results_free(&results);
     }
@@ -48,7 +48,7 @@ static void random_wall_averages_its_points(void **state) {
     Theory theory = one_flavour(ONE_LINK, 1);
     const int entry = 5 * 4 + 1; // channel 5 at distance 1
     double mean = 0;
-    MeasureSettings settings = {0};
+    MeasureSettings settings = {};
     for (int n = 0; n < 8; n++) {
         settings.mesons =
             (MesonSettings){1, .source = {1 + n % 2 * 2, (n & 2), 3, n / 4 * 2}, ALONG_Z};
@@ -73,7 +73,7 @@ static void channels_have_their_signs(void **state) {
     QuarkField *b = backend->new_quark(backend, ODD);
     QuarkField *x[] = {backend->new_quark(backend, EVEN), backend->new_quark(backend, ODD)};
     Vector values[2][4 * 4 * 6 * 4 / 2];
-    double expected[8][6] = {0};
+    double expected[8][6] = {};
     for (point.colour = 0; point.colour < COLOURS; point.colour++) {
         backend->fill_quark(backend, b, &point);
         Solve solve = {.function = &inverse, b, 1000, .result = x[ODD]};
@@ -127,7 +127,7 @@ static double flowed_energy(Backend *backend, FlowSettings flow) {
     flow.every = 1;
     flow.until = 0.35;
     flow.interval = 0.2;
-    Results results = measured(backend, &(Theory){0}, (MeasureSettings){.flow = flow});
+    Results results = measured(backend, &(Theory){}, (MeasureSettings){.flow = flow});
     assert_int_equal(results_find(&results, "flow/t")->size, 3);
     assert_near(values_of(&results, "flow/t")[2], 0.35, 0);
     double energy = values_of(&results, "flow/energy")[2];
@@ -153,11 +153,10 @@ static void flow_converges_with_fixed_and_adaptive_steps(void **state) {
 }
 
 // For t^2 E = a t + b t^2, both scales solve quadratic equations.
-static void scales_from_a_known_curve(void **state) {
-    (void)state;
+static void scales_from_a_known_curve(void **) {
     enum { COUNT = 30 };
     const double a = 0.1, b = 0.02;
-    double t[COUNT] = {0}, energy[COUNT] = {0};
+    double t[COUNT] = {}, energy[COUNT] = {};
     for (int n = 1; n < COUNT; n++) {
         t[n] = 0.05 * n + 0.002 * n * n;
         energy[n] = a / t[n] + b;
@@ -169,8 +168,7 @@ static void scales_from_a_known_curve(void **state) {
 }
 
 // For t^2 E = a t^4, w0^8 = 0.3 / (4 a): it must follow a also where w0^2 passes a recorded time.
-static void w0_does_not_stick_to_a_recorded_time(void **state) {
-    (void)state;
+static void w0_does_not_stick_to_a_recorded_time(void **) {
     enum { COUNT = 20 };
     double t[COUNT], energy[COUNT];
     for (int i = -3; i <= 3; i++) {
@@ -186,8 +184,8 @@ static void w0_does_not_stick_to_a_recorded_time(void **state) {
 static void assert_links_kept(Backend *backend, MeasureSettings settings, Status status) {
     Theory theory = one_flavour(ONE_LINK, 1);
     Matrix *before = copy_of_links(backend);
-    Results results = {0};
-    Error error = {0};
+    Results results = {};
+    Error error = {};
     assert_int_equal(measure(backend, &theory, &settings, 1, 1, &results, &error),
                      status == STATUS_OK);
     assert_int_equal(error.status, status);
@@ -212,8 +210,7 @@ static void links_survive_success_and_failure(void **state) {
     interrupt_set(false);
 }
 
-static void bad_settings_are_refused_by_name(void **state) {
-    (void)state;
+static void bad_settings_are_refused_by_name(void **) {
     const Theory theory = one_flavour(ONE_LINK, 1);
     const struct {
         MeasureSettings settings;
@@ -230,13 +227,13 @@ static void bad_settings_are_refused_by_name(void **state) {
     };
     const Lattice lattice = {{32, 32, 24, 8}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
-        Error error = {0};
+        Error error = {};
         assert_false(measure_check(&cases[i].settings, &theory, &lattice, &error));
         assert_int_equal(error.status, STATUS_BAD_INPUT);
         assert_contains(error.message, cases[i].key);
     }
     assert_false(
-        measure_check(&(MeasureSettings){.mesons.every = 1}, &(Theory){0}, &lattice, &(Error){0}));
+        measure_check(&(MeasureSettings){.mesons.every = 1}, &(Theory){}, &lattice, &(Error){}));
 }
 
 int main(void) {
@@ -251,5 +248,5 @@ int main(void) {
         on_both_backends(links_survive_success_and_failure),
         cmocka_unit_test(bad_settings_are_refused_by_name),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

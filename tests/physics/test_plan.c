@@ -103,7 +103,7 @@ static void assert_weight_kept(const Theory *theory, const MdSettings *plan, dou
 static void assert_palindrome(const MdSettings *plan) {
     int count;
     Stage *stages = integrator_stages(plan, &count);
-    double kicks[MAX_LEVELS] = {0}, drift = 0;
+    double kicks[MAX_LEVELS] = {}, drift = 0;
     for (int i = 0; i < count; i++) {
         const Stage *stage = &stages[i], *mirror = &stages[count - 1 - i];
         for (int l = 0; l < MAX_LEVELS; l++) {
@@ -122,15 +122,14 @@ static void assert_palindrome(const MdSettings *plan) {
     free(stages);
 }
 
-static void any_settings_give_a_sound_plan_that_pins_itself(void **state) {
-    (void)state;
+static void any_settings_give_a_sound_plan_that_pins_itself(void **) {
     Noise stream = test_noise(2);
     for (int trial = 0; trial < (long_tests() ? 2000 : 100); trial++) {
         Theory theory = random_theory(&stream);
         MdSettings md = random_settings(&stream, &theory);
         int extent = 4 + 2 * next_below(&stream, 30);
         Lattice lattice = {{extent, extent, extent, extent}};
-        Error error = {0};
+        Error error = {};
         assert_true(theory_check(&theory, &error) && md_check(&md, &theory, &error));
         MdSettings plan = md_estimate(&md, &theory, &lattice);
         if (!md_check(&plan, &theory, &error))
@@ -144,8 +143,7 @@ static void any_settings_give_a_sound_plan_that_pins_itself(void **state) {
 }
 
 // So that a user can watch dH fall with the steps.
-static void the_layout_does_not_depend_on_hand_set_steps(void **state) {
-    (void)state;
+static void the_layout_does_not_depend_on_hand_set_steps(void **) {
     Theory theory = simple_theory(5.2, 2, 0.01);
     MdSettings md = md_unset();
     md.steps = 5;
@@ -159,8 +157,7 @@ static void the_layout_does_not_depend_on_hand_set_steps(void **state) {
 }
 
 // A mismatch d between the heat bath and the action shifts dH by up to d for each component.
-static void the_heat_bath_matches_the_action_at_the_largest_volumes(void **state) {
-    (void)state;
+static void the_heat_bath_matches_the_action_at_the_largest_volumes(void **) {
     Theory theory = simple_theory(5.4, 2, 0.002);
     theory.flavours[theory.flavour_count++] = (Flavour){.name = "s", .count = 1, .mass = 0.06};
     Lattice lattice = {{46, 46, 46, 46}};
@@ -170,7 +167,7 @@ static void the_heat_bath_matches_the_action_at_the_largest_volumes(void **state
     long double shift = 0;
     for (int t = 0; t < count; t++) {
         TermRationals r;
-        assert_true(term_rationals(&terms[t], &plan, &lattice, &r, &(Error){0}));
+        assert_true(term_rationals(&terms[t], &plan, &lattice, &r, &(Error){}));
         long double worst = 0;
         for (int i = 0; i <= 2000; i++) {
             long double x = 6 * exp(-0.01 * i), root = r.heat_bath.constant, f = r.action.constant;
@@ -187,15 +184,14 @@ static void the_heat_bath_matches_the_action_at_the_largest_volumes(void **state
 
 static void assert_refused(MdSettings *md, const char *words) {
     Theory theory = simple_theory(5, 8, 0.1);
-    Error error = {0};
+    Error error = {};
     assert_false(md_check(md, &theory, &error));
     assert_int_equal(error.status, STATUS_BAD_INPUT);
     assert_contains(error.message, words);
     *md = md_unset();
 }
 
-static void mistakes_are_named(void **state) {
-    (void)state;
+static void mistakes_are_named(void **) {
     MdSettings md = md_unset();
     md.steps = 0;
     assert_refused(&md, "md.steps");
@@ -223,5 +219,5 @@ int main(void) {
         cmocka_unit_test(the_heat_bath_matches_the_action_at_the_largest_volumes),
         cmocka_unit_test(mistakes_are_named),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

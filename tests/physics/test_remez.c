@@ -25,8 +25,7 @@ static double relative_error(const PowerFunction *f, const Rational *r, double x
     return (double)(sum / exact - 1);
 }
 
-static void meets_the_error_for_any_masses_and_power(void **state) {
-    (void)state;
+static void meets_the_error_for_any_masses_and_power(void **) {
     Noise stream = test_noise(1);
     for (int trial = 0; trial < (long_tests() ? 3000 : 150); trial++) {
         PowerFunction f = {.low = next_between(&stream, 1e-10, 1e3),
@@ -51,14 +50,13 @@ static void meets_the_error_for_any_masses_and_power(void **state) {
 }
 
 // By Chebyshev's theorem, the best approximation is the one with 2n + 2 alternating equal peaks.
-static void the_error_equioscillates(void **state) {
-    (void)state;
+static void the_error_equioscillates(void **) {
     const PowerFunction functions[] = {
         {1e-4, INFINITY, -0.25, 16}, {1e-6, 1e-2, 0.375, 16}, {0.01, 4, -0.9, 16}};
     for (const PowerFunction *f = functions; f < functions + COUNT_OF(functions); f++) {
         Rational r;
         assert_true(remez(f, 1e-8, &r));
-        double peaks[POINTS] = {0}, last = 0, rounding;
+        double peaks[POINTS] = {}, last = 0, rounding;
         int count = 0;
         for (int i = 0; i <= POINTS; i++) {
             double error = relative_error(f, &r, grid_point(f, i), &rounding);
@@ -72,8 +70,7 @@ static void the_error_equioscillates(void **state) {
     }
 }
 
-static void a_power_of_minus_one_is_exact(void **state) {
-    (void)state;
+static void a_power_of_minus_one_is_exact(void **) {
     const PowerFunction functions[] = {{0.01, INFINITY, -1, 16}, {0.01, 0.25, -1, 16}};
     for (int i = 0; i < COUNT_OF(functions); i++) {
         Rational r;
@@ -85,8 +82,7 @@ static void a_power_of_minus_one_is_exact(void **state) {
     }
 }
 
-static void too_many_poles_are_refused(void **state) {
-    (void)state;
+static void too_many_poles_are_refused(void **) {
     Rational r;
     assert_false(remez(&(PowerFunction){1e-16, INFINITY, -0.5, 16}, 1e-16, &r));
 }
@@ -98,5 +94,5 @@ int main(void) {
         cmocka_unit_test(a_power_of_minus_one_is_exact),
         cmocka_unit_test(too_many_poles_are_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

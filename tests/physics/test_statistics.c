@@ -110,8 +110,7 @@ static void degenerate_series_have_defined_results(void **state) {
     assert_true(estimate.mean == 0.1 && estimate.error == 0 && estimate.tau_int == 0.5);
 }
 
-static double ratio(const double *means, const void *context) {
-    (void)context;
+static double ratio(const double *means, const void *) {
     return means[0] / means[1];
 }
 
@@ -125,7 +124,7 @@ static void derived_error_cancels_shared_noise(void **state) {
         samples.values[2 * i] = 6 * scale + 0.01 * samples.values[2 * i];
         samples.values[2 * i + 1] = 2 * scale;
     }
-    Estimate estimate = estimate_and_free(samples_derive(&samples, ratio, NULL));
+    Estimate estimate = estimate_and_free(samples_derive(&samples, ratio, nullptr));
     double exact = 0.01 / 2 / sqrt((double)count);
     assert_near(estimate.error, exact, 0.03 * exact);
     assert_near(estimate.mean, 3, 4 * exact);
@@ -181,7 +180,7 @@ int main(void) {
         cmocka_unit_test_prestate(variance_is_unbiased_in_short_noisy_runs, generator),
         cmocka_unit_test_prestate(binder_cumulant_tells_one_peak_from_two, generator),
     };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     gsl_rng_free(generator);
     return failures;
 }

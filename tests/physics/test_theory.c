@@ -13,8 +13,7 @@ static Theory milc_theory(void) {
                                  {.name = "charm", .count = 1, .mass = 0.8, .naik_auto = true}}};
 }
 
-static void coefficients_are_those_of_milc(void **state) {
-    (void)state;
+static void coefficients_are_those_of_milc(void **) {
     Theory theory = milc_theory();
     GaugeAction action = theory_gauge_action(&theory);
     assert_near(action.plaquette, 5.8, 0);
@@ -23,8 +22,7 @@ static void coefficients_are_those_of_milc(void **state) {
     assert_near(theory_dirac(&theory, 2).naik_epsilon, -0.330768, 5e-7);
 }
 
-static void the_two_symanzik_conventions_agree(void **state) {
-    (void)state;
+static void the_two_symanzik_conventions_agree(void **) {
     Theory six = {.gauge = GAUGE_SYMANZIK, .beta = 3.6, .beta_convention = BETA_6_OVER_G2};
     Theory ten = {.gauge = GAUGE_SYMANZIK, .beta = 6, .beta_convention = BETA_10_OVER_G2};
     assert_near(theory_gauge_action(&six).plaquette, theory_gauge_action(&ten).plaquette, 1e-14);
@@ -32,14 +30,13 @@ static void the_two_symanzik_conventions_agree(void **state) {
 }
 
 static void assert_refused(const Theory *theory, const char *words) {
-    Error error = {0};
+    Error error = {};
     assert_false(theory_check(theory, &error));
     assert_int_equal(error.status, STATUS_BAD_INPUT);
     assert_contains(error.message, words);
 }
 
-static void mistakes_are_named(void **state) {
-    (void)state;
+static void mistakes_are_named(void **) {
     assert_refused(&(Theory){.gauge = GAUGE_SYMANZIK, .beta = 6}, "gauge.beta_convention");
     assert_refused(&(Theory){.beta = 6, .beta_convention = BETA_10_OVER_G2}, "6/g^2");
     assert_refused(&(Theory){.gauge = GAUGE_ONE_LOOP, .beta = 6}, "gauge.u0");
@@ -55,8 +52,7 @@ static void mistakes_are_named(void **state) {
     assert_refused(&theory, "'charm': only hisq");
 }
 
-static void the_description_holds_every_number(void **state) {
-    (void)state;
+static void the_description_holds_every_number(void **) {
     Theory theory = milc_theory();
     theory.flavours[0].imaginary_mu = 0.125;
     char *text;
@@ -71,8 +67,7 @@ static void the_description_holds_every_number(void **state) {
     free(text);
 }
 
-static void the_key_follows_the_seed_the_physics_and_the_start(void **state) {
-    (void)state;
+static void the_key_follows_the_seed_the_physics_and_the_start(void **) {
     const Lattice *lattice = &SMALLEST_LATTICE;
     Theory theory = milc_theory(), coupling = theory, mass = theory, mu = theory, named = theory;
     coupling.beta += 1e-9;
@@ -103,5 +98,5 @@ int main(void) {
         cmocka_unit_test(the_description_holds_every_number),
         cmocka_unit_test(the_key_follows_the_seed_the_physics_and_the_start),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -43,8 +43,7 @@ static MdSettings tuned_in_world(const Model *model, double speed, Noise *stream
 }
 
 // HISQ keeps some steps in hand for its spikes, so only stout is held to wasting none.
-static void thirty_trajectories_find_the_steps_though_the_model_is_wrong(void **state) {
-    (void)state;
+static void thirty_trajectories_find_the_steps_though_the_model_is_wrong(void **) {
     Noise stream = test_noise(1);
     for (int world = 0; world < 16; world++) {
         Theory theory = physical_theory();
@@ -64,8 +63,7 @@ static double work_of(const Model *model, const MdSettings *plan) {
     return forecast.fixed_cost + plan->steps * forecast.step_cost;
 }
 
-static void a_lone_spike_costs_little(void **state) {
-    (void)state;
+static void a_lone_spike_costs_little(void **) {
     Theory theory = physical_theory();
     MdSettings md = md_unset(), plan = md_estimate(&md, &theory, &LARGE);
     Subject subject = {&theory, &LARGE, &md};
@@ -83,8 +81,7 @@ static void a_lone_spike_costs_little(void **state) {
 
 // One trajectory in four meets a spike that no step size removes, and the others show that the
 // steps are fine enough.
-static void spikes_do_not_multiply_the_light_solves(void **state) {
-    (void)state;
+static void spikes_do_not_multiply_the_light_solves(void **) {
     Theory theory = physical_theory();
     Lattice lattice = {{32, 32, 32, 8}};
     MdSettings md = md_unset(), estimate = md_estimate(&md, &theory, &lattice);
@@ -121,8 +118,7 @@ static int precision_after(double noise, int before) {
     return plan.force_precision;
 }
 
-static void links_are_coarse_only_while_their_noise_is_seen_to_be_small(void **state) {
-    (void)state;
+static void links_are_coarse_only_while_their_noise_is_seen_to_be_small(void **) {
     assert_int_equal(precision_after(0.05, FORCE_MIXED), FORCE_COARSE);
     assert_int_equal(precision_after(0.2, FORCE_MIXED), FORCE_MIXED);
     assert_int_equal(precision_after(0.2, FORCE_COARSE), FORCE_MIXED);
@@ -139,8 +135,8 @@ static void a_tuned_chain_accepts_and_the_model_foresees_its_dh(void **state) {
     Backend *backend = test_backend(state, SMALLEST_LATTICE);
     chain_hot_start(backend, 1);
     ChainSettings settings = {simple_theory(5, 2, 0.1), md_unset(), .key = 1, .tune_until = 40};
-    Workload allowed = chain_workload(&settings, NULL, &SMALLEST_LATTICE), needed = {0};
-    Chain *chain = start_chain(backend, &settings, NULL);
+    Workload allowed = chain_workload(&settings, nullptr, &SMALLEST_LATTICE), needed = {};
+    Chain *chain = start_chain(backend, &settings, nullptr);
     double squares = 0;
     for (int trajectory = 1; trajectory <= 80; trajectory++) {
         StepRecord record = step_chain(chain, trajectory);
@@ -153,10 +149,10 @@ static void a_tuned_chain_accepts_and_the_model_foresees_its_dh(void **state) {
     assert_within(&needed, &allowed);
     assert_near(sqrt(squares), 0.35, 0.25);
 
-    Results saved = {0};
+    Results saved = {};
     ChainState learnt;
     chain_save(chain, &saved);
-    assert_true(chain_state_load(&saved, &settings.theory, &learnt, &(Error){0}));
+    assert_true(chain_state_load(&saved, &settings.theory, &learnt, &(Error){}));
     Model model = forecast_model(&settings.theory, &SMALLEST_LATTICE, &learnt.tuner.survey);
     assert_near(log(squares / true_variance(&model, &learnt.plan, 1)), 0, log(4));
     results_free(&saved);
@@ -166,7 +162,7 @@ static void a_tuned_chain_accepts_and_the_model_foresees_its_dh(void **state) {
 // Leaves the final state in `saved`, from which it starts unless that is empty.
 static void run_chain(Backend *backend, const ChainSettings *settings, int first, int last,
                       Results *saved) {
-    Chain *chain = start_chain(backend, settings, saved->count ? saved : NULL);
+    Chain *chain = start_chain(backend, settings, saved->count ? saved : nullptr);
     for (int trajectory = first; trajectory <= last; trajectory++)
         step_chain(chain, trajectory);
     results_free(saved);
@@ -178,7 +174,7 @@ static void tuning_resumes_exactly_after_any_trajectory(void **state) {
     ChainSettings settings = {simple_theory(5, 2, 0.3), md_unset(), .key = 2, .tune_until = 24};
     Backend *unbroken = test_backend(state, SMALLEST_LATTICE);
     Backend *broken = test_backend(state, SMALLEST_LATTICE);
-    Results whole = {0}, pieces = {0};
+    Results whole = {}, pieces = {};
     run_chain(unbroken, &settings, 1, 26, &whole);
     for (int trajectory = 1; trajectory <= 26; trajectory++)
         run_chain(broken, &settings, trajectory, trajectory, &pieces);
@@ -202,7 +198,7 @@ static void changed_settings_take_effect_and_keep_the_rest(void **state) {
     Backend *backend = test_backend(state, SMALLEST_LATTICE);
     set_rough_links(backend, 1, 0.4);
     ChainSettings settings = {simple_theory(5, 2, 0.3), md_unset(), .key = 3, .tune_until = 12};
-    Results saved = {0};
+    Results saved = {};
     run_chain(backend, &settings, 1, 14, &saved);
     MdSettings tuned = resumed_plan(backend, &settings, &saved), expected = tuned;
 
@@ -235,7 +231,7 @@ static void changed_settings_take_effect_and_keep_the_rest(void **state) {
 static Results read_state(const char *path) {
     FILE *file = fopen(path, "r");
     assert_non_null(file);
-    Results state = {0};
+    Results state = {};
     char line[4096];
     while (fgets(line, sizeof line, file)) {
         char *rest, *name = strtok_r(line, " ", &rest);
@@ -248,13 +244,11 @@ static Results read_state(const char *path) {
     return state;
 }
 
-static void the_first_version_of_the_state_loads_and_damage_is_refused(void **state) {
-    (void)state;
+static void the_first_version_of_the_state_loads_and_damage_is_refused(void **) {
     Theory theory = simple_theory(5, 2, 0.1);
-    Results stored = read_state(QUARKILN_SOURCE_DIR "/tests/physics/chain_state_1.txt"),
-            again = {0};
+    Results stored = read_state(QUARKILN_SOURCE_DIR "/tests/physics/chain_state_1.txt"), again = {};
     ChainState loaded;
-    assert_true(chain_state_load(&stored, &theory, &loaded, &(Error){0}));
+    assert_true(chain_state_load(&stored, &theory, &loaded, &(Error){}));
     chain_state_save(&loaded, &again);
     for (int i = 1; i < stored.count; i++) {
         const Result *item = &stored.items[i];
@@ -264,13 +258,13 @@ static void the_first_version_of_the_state_loads_and_damage_is_refused(void **st
     for (int i = 0; i < stored.count; i++) {
         double value = stored.items[i].values[0];
         stored.items[i].values[0] = NAN;
-        Error error = {0};
+        Error error = {};
         assert_false(chain_state_load(&stored, &theory, &loaded, &error));
         assert_int_equal(error.status, STATUS_BAD_INPUT);
         stored.items[i].values[0] = value;
     }
     results_find(&stored, "plan/steps")->values[0] = MD_UNSET;
-    assert_false(chain_state_load(&stored, &theory, &loaded, &(Error){0}));
+    assert_false(chain_state_load(&stored, &theory, &loaded, &(Error){}));
     results_free(&stored);
     results_free(&again);
 }
@@ -286,5 +280,5 @@ int main(void) {
         on_reference(changed_settings_take_effect_and_keep_the_rest),
         cmocka_unit_test(the_first_version_of_the_state_loads_and_damage_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

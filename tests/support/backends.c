@@ -29,13 +29,13 @@ static Backend *keep_open(Backend *backend, const Error *error) {
 
 Backend *open_gpu(Lattice lattice, GpuOptions options) {
     options.device = skip_without_gpu();
-    Error error = {0};
+    Error error = {};
     return keep_open(gpu_backend_create(&lattice, options, &error), &error);
 }
 
 Backend *open_backend(BackendKind kind, Lattice lattice) {
-    Error error = {0};
-    return kind == ON_GPU ? open_gpu(lattice, (GpuOptions){0})
+    Error error = {};
+    return kind == ON_GPU ? open_gpu(lattice, (GpuOptions){})
                           : keep_open(reference_backend_create(&lattice, &error), &error);
 }
 
@@ -47,8 +47,7 @@ Backend *test_backend(void **state, Lattice lattice) {
     return open_backend(test_kind(state), lattice);
 }
 
-int close_backends(void **state) {
-    (void)state;
+int close_backends(void **) {
     int result = 0;
     while (opened_count > 0) {
         Backend *backend = opened[--opened_count];
@@ -81,13 +80,12 @@ void set_links(Backend *backend, LinkRule *rule, const void *context) {
     free(links);
 }
 
-static Matrix unit_link(const Lattice *lattice, Site site, int mu, const void *context) {
-    (void)lattice, (void)site, (void)mu, (void)context;
+static Matrix unit_link(const Lattice *, Site, int, const void *) {
     return IDENTITY;
 }
 
 void set_rough_links(Backend *backend, uint64_t seed, double roughness) {
-    set_links(backend, unit_link, NULL);
+    set_links(backend, unit_link, nullptr);
     roughen_links(backend, test_noise(seed), roughness);
     backend->reunitarise(backend);
 }
@@ -148,8 +146,8 @@ Theory one_flavour(Smearing smearing, double mass) {
 }
 
 Results measured(Backend *backend, const Theory *theory, MeasureSettings settings) {
-    Results results = {0};
-    Error error = {0};
+    Results results = {};
+    Error error = {};
     if (!measure_check(&settings, theory, &backend->lattice, &error) ||
         !measure(backend, theory, &settings, 1, 1, &results, &error))
         fail_msg("%s", error.message);
@@ -160,11 +158,10 @@ const double *values_of(const Results *results, const char *name) {
     const Result *result = results_find(results, name);
     if (!result)
         fail_msg("nothing named %s was measured", name);
-    return result ? result->values : NULL;
+    return result ? result->values : nullptr;
 }
 
-static Matrix striped_link(const Lattice *lattice, Site site, int mu, const void *stripe) {
-    (void)lattice;
+static Matrix striped_link(const Lattice *, Site site, int mu, const void *stripe) {
     return mu == 0 && site.x[1] % 2 ? *(const Matrix *)stripe : IDENTITY;
 }
 

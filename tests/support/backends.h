@@ -12,11 +12,10 @@ extern BackendKind BACKEND_KINDS[2];
 
 // Two entries of a cmocka list. The body gets its back ends from test_backend(state, ...).
 #define on_both_backends(test)                                                                     \
-    {#test " (reference)", test, NULL, close_backends, &BACKEND_KINDS[ON_REFERENCE]}, on_gpu(test)
-#define on_gpu(test)                                                                               \
-    { #test " (gpu)", test, NULL, close_backends, &BACKEND_KINDS[ON_GPU] }
-#define on_reference(test)                                                                         \
-    { #test, test, NULL, close_backends, &BACKEND_KINDS[ON_REFERENCE] }
+    {#test " (reference)", test, nullptr, close_backends, &BACKEND_KINDS[ON_REFERENCE]},           \
+        on_gpu(test)
+#define on_gpu(test) {#test " (gpu)", test, nullptr, close_backends, &BACKEND_KINDS[ON_GPU]}
+#define on_reference(test) {#test, test, nullptr, close_backends, &BACKEND_KINDS[ON_REFERENCE]}
 
 // Skips the test unless there is a usable Vulkan device; returns the best one's index.
 int skip_without_gpu(void);

@@ -23,8 +23,8 @@ double next_between(Noise *stream, double low, double high) {
 }
 
 Chain *start_chain(Backend *backend, const ChainSettings *settings, const Results *state) {
-    Error error = {0};
-    Chain *chain = NULL;
+    Error error = {};
+    Chain *chain = nullptr;
     if (theory_check(&settings->theory, &error) &&
         md_check(&settings->md, &settings->theory, &error))
         chain = chain_create(backend, settings, state, &error);
@@ -34,7 +34,7 @@ Chain *start_chain(Backend *backend, const ChainSettings *settings, const Result
 }
 
 StepRecord step_chain(Chain *chain, int64_t trajectory) {
-    Error error = {0};
+    Error error = {};
     StepRecord record;
     if (!chain_step(chain, trajectory, &record, &error))
         fail_msg("%s", error.message);

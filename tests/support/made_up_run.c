@@ -76,7 +76,7 @@ void make_up_run(MadeUpRun run) {
                   "action", "wilson", "beta", run.beta, "quarks", "action", "staggered", "flavours",
                   "name", run.flavour ? run.flavour : "light", "count", 2, "mass", 0.1);
     char *text = json_dumps(settings, 0);
-    Error error = {0};
+    Error error = {};
     assert_int_equal(mkdir(run.folder, 0777), 0);
     ObservablesWriter *writer =
         observables_open(run.folder, (RunLabel){run.key, MADE_UP_THERMALISATION, text}, 0, &error);

@@ -1,25 +1,24 @@
 // Output folders with made-up observables, whose true means and errors are known.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 // The truth, on a lattice of 4^3 x 16. The noise of what is physical has the tau_int below.
-#define MADE_UP_PLAQUETTE 0.55
-#define MADE_UP_PLAQUETTE_WIDTH 0.01
-#define MADE_UP_TAU 4.0
-#define MADE_UP_DELTA_H 0.2
-#define MADE_UP_CONDENSATE 1.2
-#define MADE_UP_CONDENSATE_WIDTH 0.05 // without the noise of the vectors
-#define MADE_UP_PION_MASS 0.6
-#define MADE_UP_FLOW_SLOPE 0.25 // t^2 E = slope * t, so t0 = w0^2 = 0.3 / slope
+constexpr double MADE_UP_PLAQUETTE = 0.55;
+constexpr double MADE_UP_PLAQUETTE_WIDTH = 0.01;
+constexpr double MADE_UP_TAU = 4.0;
+constexpr double MADE_UP_DELTA_H = 0.2;
+constexpr double MADE_UP_CONDENSATE = 1.2;
+constexpr double MADE_UP_CONDENSATE_WIDTH = 0.05; // without the noise of the vectors
+constexpr double MADE_UP_PION_MASS = 0.6;
+constexpr double MADE_UP_FLOW_SLOPE = 0.25; // t^2 E = slope * t, so t0 = w0^2 = 0.3 / slope
 enum { MADE_UP_VOLUME = 1024, MADE_UP_THERMALISATION = 50 };
 
 typedef struct {
     const char *folder;
     uint64_t key; // also seeds the numbers
     int trajectories;
-    const char *flavour; // NULL for no measurements; else mesons and flow are on every fifth
+    const char *flavour; // nullptr for no measurements; else mesons and flow are on every fifth
     double beta;         // of the settings alone
     bool in_progress;    // leave the journal, as a running or killed writer does
 

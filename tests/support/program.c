@@ -23,8 +23,7 @@ int scratch_enter(void **state) {
     return mkdtemp(folder) ? chdir(folder) : -1;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 
@@ -83,7 +82,7 @@ Process shell_start(const char *format, ...) {
         dup2(process.out, STDOUT_FILENO);
         dup2(process.err, STDERR_FILENO);
         execl("/bin/sh", "sh", "-c", "PATH=\"$0:$PATH\"; eval \"$1\"", dirname(program), line,
-              (char *)NULL);
+              (char *)nullptr);
         _exit(127);
     }
     free(line);
@@ -97,8 +96,8 @@ Finished shell_wait(Process process) {
     assert_int_equal(wait4(process.pid, &status, 0, &usage), process.pid);
     free(out);
     free(err);
-    out = read_and_close(process.out, NULL);
-    err = read_and_close(process.err, NULL);
+    out = read_and_close(process.out, nullptr);
+    err = read_and_close(process.err, nullptr);
     return (Finished){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out, err,
                       1024 * (int64_t)usage.ru_maxrss,
                       (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +

@@ -4,7 +4,6 @@
 #include "tests/support/check.h"
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
 // cmocka fixtures: the test runs with a new, empty folder as its working directory.
@@ -12,8 +11,9 @@ int scratch_enter(void **state);
 int scratch_leave(void **state);
 #define scratch_test(test) cmocka_unit_test_setup_teardown(test, scratch_enter, scratch_leave)
 
-void write_text(const char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
-// The whole file and a final NUL, for free(). `size` may be NULL.
+[[gnu::format(printf, 2, 3)]]
+void write_text(const char *path, const char *format, ...);
+// The whole file and a final NUL, for free(). `size` may be nullptr.
 char *read_text(const char *path, size_t *size);
 bool file_exists(const char *path);
 
@@ -32,7 +32,8 @@ typedef struct {
 
 // These take a line for the shell, in which `quarkiln` is the program under test. Begin it with
 // `exec` to send signals to the program itself.
-Process shell_start(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+Process shell_start(const char *format, ...);
 Finished shell_wait(Process process);
 #define shell(...) shell_wait(shell_start(__VA_ARGS__))
 

@@ -35,14 +35,14 @@ static void require(bool succeeded, const Error *error) {
 const Checkpoint *checkpoint_of(const char *folder) {
     static Checkpoint checkpoint;
     checkpoint_free(&checkpoint);
-    Error error = {0};
+    Error error = {};
     require(checkpoint_read(path_in(folder, CHECKPOINT_NAME).text, true, &checkpoint, &error),
             &error);
     return &checkpoint;
 }
 
 Observables *observables_of(const char *folder) {
-    Error error = {0};
+    Error error = {};
     Observables *observables = observables_read(folder, &error);
     require(observables, &error);
     return observables;
@@ -56,10 +56,10 @@ int64_t rows_of(const char *folder) {
 }
 
 uint64_t links_checksum(const char *path) {
-    Error error = {0};
+    Error error = {};
     uint64_t checksum = 0;
-    GaugeReader *reader = gauge_open(path, NULL, &error);
-    require(reader && gauge_read(reader, NULL, NULL, &checksum, &error), &error);
+    GaugeReader *reader = gauge_open(path, nullptr, &error);
+    require(reader && gauge_read(reader, nullptr, nullptr, &checksum, &error), &error);
     gauge_close(reader);
     return checksum;
 }
@@ -107,12 +107,12 @@ void assert_same_run(const char *folder, const char *other) {
     assert_same_observables(folder, other);
 
     glob_t kept, expected, partial;
-    glob(path_in(folder, "configs/*").text, 0, NULL, &kept);
-    glob(path_in(other, "configs/*").text, 0, NULL, &expected);
+    glob(path_in(folder, "configs/*").text, 0, nullptr, &kept);
+    glob(path_in(other, "configs/*").text, 0, nullptr, &expected);
     assert_int_equal(kept.gl_pathc, expected.gl_pathc);
     for (size_t i = 0; i < kept.gl_pathc; i++)
         assert_int_equal(links_checksum(kept.gl_pathv[i]), links_checksum(expected.gl_pathv[i]));
-    assert_int_equal(glob(path_in(folder, "*.partial").text, 0, NULL, &partial), GLOB_NOMATCH);
+    assert_int_equal(glob(path_in(folder, "*.partial").text, 0, nullptr, &partial), GLOB_NOMATCH);
     assert_false(file_exists(path_in(folder, "observables.journal").text));
     globfree(&kept);
     globfree(&expected);
@@ -123,7 +123,7 @@ void wait_for_log(Process process, const char *text) {
     enum { CAPACITY = 1 << 20 };
     char *log = allocate(CAPACITY + 1, 1);
     for (;; usleep(5000)) {
-        siginfo_t ended = {0};
+        siginfo_t ended = {};
         waitid(P_PID, process.pid, &ended, WEXITED | WNOHANG | WNOWAIT);
         if (pread(process.err, log, CAPACITY, 0) > 0 && strstr(log, text))
             break;
@@ -140,7 +140,7 @@ Finished run_with_fault(const char *kind, long moment, const char *arguments) {
 long count_chances(const char *kind, const char *arguments) {
     Finished finished = assert_status(run_with_fault(kind, 0, arguments), 0);
     const char *count = strstr(finished.err, "chances: ");
-    long chances = count ? strtol(count + strlen("chances: "), NULL, 10) : 0;
+    long chances = count ? strtol(count + strlen("chances: "), nullptr, 10) : 0;
     assert_true(chances > 0);
     assert_status(shell("rm -r out"), 0);
     return chances;

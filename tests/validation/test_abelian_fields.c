@@ -62,7 +62,7 @@ static void clover_and_wilson_loops_of_constant_flux(void **state) {
     assert_near(clover.charge, 2 * sin(b) / b * sin(e) / e, 1e-12);
 
     Results results =
-        measured(backend, &(Theory){0},
+        measured(backend, &(Theory){},
                  (MeasureSettings){.wilson_loops = {.every = 1, .max_r = 4, .max_t = 7}});
     for (int r = 1; r <= 4; r++)
         for (int t = 1; t <= 7; t++)
@@ -71,8 +71,7 @@ static void clover_and_wilson_loops_of_constant_flux(void **state) {
     results_free(&results);
 }
 
-static Matrix wave_link(const Lattice *lattice, Site site, int mu, const void *context) {
-    (void)context;
+static Matrix wave_link(const Lattice *lattice, Site site, int mu, const void *) {
     double phase = 0;
     for (int nu = 0; nu < 2; nu++)
         phase += 2 * M_PI * site.x[nu] / lattice->extent[nu];
@@ -83,7 +82,7 @@ static Matrix wave_link(const Lattice *lattice, Site site, int mu, const void *c
 static void weak_wave_decays_at_each_flows_rate(void **state) {
     const Lattice lattice = {{4, 6, 4, 4}};
     Backend *backend = test_backend(state, lattice);
-    set_links(backend, wave_link, NULL);
+    set_links(backend, wave_link, nullptr);
     transform_gauge(backend, 2);
     const double x = 2, y = 1; // 4 sin^2(p / 2) for the two momenta
     const double improved = 1 + (x + y) / 12;
@@ -92,7 +91,7 @@ static void weak_wave_decays_at_each_flows_rate(void **state) {
                             [FLOW_ZEUTHEN] = improved * (x * (1 - y / 12) + y * (1 - x / 12))};
     for (FlowAction action = FLOW_WILSON; action <= FLOW_ZEUTHEN; action++) {
         FlowSettings flow = {1, action, .until = 0.05, .step = 0.01, .interval = 0.05};
-        Results results = measured(backend, &(Theory){0}, (MeasureSettings){.flow = flow});
+        Results results = measured(backend, &(Theory){}, (MeasureSettings){.flow = flow});
         const double *energy = values_of(&results, "flow/energy");
         assert_near(log(energy[0] / energy[1]) / (2 * flow.until), rates[action], 2e-5);
         results_free(&results);
@@ -105,5 +104,5 @@ int main(void) {
         on_both_backends(clover_and_wilson_loops_of_constant_flux),
         on_both_backends(weak_wave_decays_at_each_flows_rate),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -16,8 +16,7 @@ static Twins rough_twins(Lattice lattice, double roughness) {
     return twins;
 }
 
-static void operations_on_four_different_extents(void **state) {
-    (void)state;
+static void operations_on_four_different_extents(void **) {
     Twins twins = rough_twins((Lattice){{6, 10, 4, 8}}, USUAL_ROUGHNESS);
     compare_gauge_operations(&twins, (GaugeAction){5.7, 0, 0});
     compare_gauge_operations(&twins, (GaugeAction){9.1, -1.05, 0});
@@ -27,13 +26,12 @@ static void operations_on_four_different_extents(void **state) {
     for (int i = 0; i < COUNT_OF(operators); i++)
         compare_quark_operations(&twins, operators[i], 1);
     Theory theory = one_flavour(ONE_LINK, 1);
-    assert_true(compare_measurements(&twins, &theory, &(Error){0}));
+    assert_true(compare_measurements(&twins, &theory, &(Error){}));
     assert_all_passed(&twins);
 }
 
 // As after a hot start: HISQ's first level then has nearly singular links, which the filter meets.
-static void operations_on_random_links(void **state) {
-    (void)state;
+static void operations_on_random_links(void **) {
     Twins twins = rough_twins((Lattice){{4, 4, 6, 4}}, 3);
     Dirac filtered = {.smearing = {.kind = SMEARING_HISQ, .force_filter = 5e-4}};
     compare_quark_operations(&twins, filtered, 1);
@@ -45,8 +43,7 @@ static void operations_on_random_links(void **state) {
     assert_all_passed(&twins);
 }
 
-static void heavy_mesons_agree_at_every_distance(void **state) {
-    (void)state;
+static void heavy_mesons_agree_at_every_distance(void **) {
     enum { NT = 64 };
     Twins twins = rough_twins((Lattice){{4, 4, 4, NT}}, USUAL_ROUGHNESS);
     Theory theory = one_flavour(ONE_LINK, 1.5);
@@ -106,7 +103,7 @@ static void kick_that_is_slightly_weak(Backend *backend, Momenta *p, Solve *solv
 static void assert_self_test_names(Backend *device, const char *operation) {
     Theory theory = one_flavour(ONE_LINK, 0.1);
     theory.gauge = GAUGE_IWASAKI;
-    Error error = {0};
+    Error error = {};
     assert_false(self_test(device, &theory, &error));
     assert_int_equal(error.status, STATUS_FAULT);
     assert_contains(error.message, operation);
@@ -120,7 +117,7 @@ static void self_test_catches_each_faulty_kernel(void **state) {
     Backend *device = test_backend(state, SELF_TEST_LATTICE);
     sound = *device;
     Theory theory = one_flavour(HISQ, 0.1);
-    Error error = {0};
+    Error error = {};
     if (!self_test(device, &theory, &error))
         fail_msg("%s", error.message);
     assert_caught(hop, hop_with_one_wrong_site, "Dirac operator");
@@ -138,5 +135,5 @@ int main(void) {
         on_gpu(heavy_mesons_agree_at_every_distance),
         on_gpu(self_test_catches_each_faulty_kernel),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -13,8 +13,7 @@ static void write_run_file(const char *gauge, const char *quarks) {
                gauge, quarks);
 }
 
-static void passes_for_each_action(void **state) {
-    (void)state;
+static void passes_for_each_action(void **) {
     skip_without_gpu();
     static const char *const ACTIONS[][2] = {
         {"action: dbw2, beta: 0.9", ""},
@@ -33,7 +32,7 @@ static void passes_for_each_action(void **state) {
         const json_t *checks = json_object_get(report, "checks");
         assert_true(json_array_size(checks) > (i ? 70 : 30));
         for (size_t n = 0; n < json_array_size(checks); n++) {
-            const char *name = NULL;
+            const char *name = nullptr;
             double difference = 1, limit = 0;
             assert_int_equal(json_unpack(json_array_get(checks, n), "{sssFsF}", "name", &name,
                                          "difference", &difference, "limit", &limit),
@@ -45,8 +44,7 @@ static void passes_for_each_action(void **state) {
 }
 
 // With this seed and the run's own tolerance, they stop an iteration apart.
-static void heat_baths_raise_no_false_alarm(void **state) {
-    (void)state;
+static void heat_baths_raise_no_false_alarm(void **) {
     skip_without_gpu();
     write_run_file("action: wilson, beta: 5.5",
                    "quarks: {action: staggered, flavours: [{name: light, count: 2, mass: 0.01},\n"
@@ -56,8 +54,7 @@ static void heat_baths_raise_no_false_alarm(void **state) {
                   0);
 }
 
-static void passes_with_coarse_links(void **state) {
-    (void)state;
+static void passes_with_coarse_links(void **) {
     skip_without_gpu();
     write_run_file("action: wilson, beta: 5.2",
                    "quarks: {action: hisq, flavours: [{name: u, count: 2, mass: 0.3}]}");
@@ -68,8 +65,7 @@ static void passes_with_coarse_links(void **state) {
     assert_contains(finished.out, "force of the poles, coarse");
 }
 
-static void a_failed_check_is_status_one(void **state) {
-    (void)state;
+static void a_failed_check_is_status_one(void **) {
     skip_without_gpu();
     write_run_file("action: wilson, beta: 5.2",
                    "quarks: {action: staggered, flavours: [{name: u, count: 2, mass: 0.3}]}");
@@ -78,8 +74,7 @@ static void a_failed_check_is_status_one(void **state) {
     assert_contains(finished.err, "checks failed");
 }
 
-static void bad_input_is_refused(void **state) {
-    (void)state;
+static void bad_input_is_refused(void **) {
     write_run_file("action: wilson, beta: 5.2", "");
     assert_contains(assert_status(quarkiln("compare run.yaml --device cpu"), 2).err,
                     "--device gpu");
@@ -113,7 +108,7 @@ static void a_force_with_a_memory_fails_only_the_reversal(void **state) {
     Theory theory = one_flavour(ONE_LINK, 0.5);
     MdSettings settings = md_unset(), plan = md_estimate(&settings, &theory, &SMALL);
     plan.force_precision = FORCE_FULL;
-    assert_true(compare_dynamics(&twins, &theory, &plan, 1, &(Error){0}));
+    assert_true(compare_dynamics(&twins, &theory, &plan, 1, &(Error){}));
     assert_non_null(twins_failure(&twins));
     for (int i = 0; i < twins.count; i++)
         assert_int_equal(check_passed(&twins.checks[i]), !strstr(twins.checks[i].name, "reversal"));
@@ -129,5 +124,5 @@ int main(void) {
         scratch_test(bad_input_is_refused),
         on_gpu(a_force_with_a_memory_fails_only_the_reversal),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -167,5 +167,5 @@ int main(void) {
         on_both_backends(smeared_forces_on_degenerate_links),
         on_both_backends(filter_acts_on_singular_links_alone),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

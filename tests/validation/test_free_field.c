@@ -124,5 +124,5 @@ int main(void) {
         on_both_backends(exact_traces),
         on_both_backends(heavy_quark_far_from_a_wall),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -63,8 +63,7 @@ static void components_sites_and_fields_are_independent(void **state) {
 }
 
 // Where an index kept in a float, or in 32 bits, would wrap.
-static void distant_sites_are_independent(void **state) {
-    (void)state;
+static void distant_sites_are_independent(void **) {
     const int64_t offsets[] = {0, 1 << 24, 1LL << 32};
     double complex *pairs = allocate((size_t)COUNT_OF(offsets) * SITES, sizeof *pairs);
     for (int i = 0; i < COUNT_OF(offsets) * SITES; i++)
@@ -80,5 +79,5 @@ int main(void) {
         on_both_backends(components_sites_and_fields_are_independent),
         cmocka_unit_test(distant_sites_are_independent),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

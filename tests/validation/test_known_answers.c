@@ -21,15 +21,15 @@ static const char *text_of(Node node) {
     return node ? (const char *)node->data.scalar.value : "";
 }
 
-// NULL if it is absent.
+// nullptr if it is absent.
 static Node member(Node map, const char *key) {
     if (!map)
-        return NULL;
+        return nullptr;
     for (yaml_node_pair_t *pair = map->data.mapping.pairs.start; pair < map->data.mapping.pairs.top;
          pair++)
         if (strcmp(text_of(yaml_document_get_node(&answers, pair->key)), key) == 0)
             return yaml_document_get_node(&answers, pair->value);
-    return NULL;
+    return nullptr;
 }
 
 static int length(Node list) {
@@ -37,12 +37,13 @@ static int length(Node list) {
 }
 
 static Node item(Node list, int index) {
-    return list ? yaml_document_get_node(&answers, list->data.sequence.items.start[index]) : NULL;
+    return list ? yaml_document_get_node(&answers, list->data.sequence.items.start[index])
+                : nullptr;
 }
 
 // 0 if it is absent.
 static double number(Node map, const char *key) {
-    return strtod(text_of(member(map, key)), NULL);
+    return strtod(text_of(member(map, key)), nullptr);
 }
 
 static bool says(Node map, const char *key, const char *text) {
@@ -51,7 +52,7 @@ static bool says(Node map, const char *key, const char *text) {
 
 static void assert_answer(double actual, Node answer) {
     assert_non_null(answer);
-    double expected = strtod(text_of(answer), NULL);
+    double expected = strtod(text_of(answer), nullptr);
     assert_near(actual, expected, 1e-9 * fabs(expected) + 1e-12);
     values_checked++;
 }
@@ -62,8 +63,7 @@ static void check_plaquettes(Loops loops, Node entry) {
     assert_answer(loops.plaquette_temporal, member(entry, "plaquette_temporal"));
 }
 
-static void check_loops(Backend *backend, Node field, bool all) {
-    (void)all;
+static void check_loops(Backend *backend, Node field, bool) {
     Loops loops = backend->loops(backend, true);
     Node entry = member(field, "loops"), actions = member(field, "gauge_action");
     check_plaquettes(loops, entry);
@@ -128,7 +128,7 @@ static void check_flows(Backend *backend, Node field, bool all) {
                              .interval = 0.1};
         if (flow.step < 0.02 && !long_tests())
             continue;
-        Results results = measured(backend, &(Theory){0}, (MeasureSettings){.flow = flow});
+        Results results = measured(backend, &(Theory){}, (MeasureSettings){.flow = flow});
         for (int n = 0; n < length(rows) && number(item(rows, n), "t") <= flow.until; n++)
             for (int k = 0; k < COUNT_OF(NAMES); k++)
                 assert_answer(
@@ -243,12 +243,12 @@ static void on_each_field(void **state, void (*check)(Backend *, Node field, boo
         Node extents = member(member(member(root, "files"), name), "dims");
         Lattice lattice;
         for (int mu = 0; mu < DIMENSIONS; mu++)
-            lattice.extent[mu] = (int)strtol(text_of(item(extents, mu)), NULL, 10);
+            lattice.extent[mu] = (int)strtol(text_of(item(extents, mu)), nullptr, 10);
         Backend *backend = test_backend(state, lattice);
         char path[4096];
         snprintf(path, sizeof path, "%s/gauge/%s", getenv("QUARKILN_REFERENCE_DIR"), name);
-        Error error = {0};
-        if (!gauge_load(path, backend, false, NULL, &error))
+        Error error = {};
+        if (!gauge_load(path, backend, false, nullptr, &error))
             fail_msg("%s", error.message);
         check(backend, yaml_document_get_node(&answers, pair->value),
               pair == first || long_tests());
@@ -277,8 +277,7 @@ static void exact_fermions(void **state) {
     on_each_field(state, check_exact_fermions);
 }
 
-static int load_answers(void **state) {
-    (void)state;
+static int load_answers(void **) {
     const char *folder = getenv("QUARKILN_REFERENCE_DIR");
     if (!folder || !*folder)
         return 0;
@@ -295,8 +294,7 @@ static int load_answers(void **state) {
     return loaded ? 0 : -1;
 }
 
-static int free_answers(void **state) {
-    (void)state;
+static int free_answers(void **) {
     yaml_document_delete(&answers);
     return 0;
 }

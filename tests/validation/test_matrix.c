@@ -28,8 +28,7 @@ static Matrix compose(const Matrix *left, const double complex values[COLOURS],
     return mul_adj(&product, right);
 }
 
-static void singular_values_of_any_rank(void **state) {
-    (void)state;
+static void singular_values_of_any_rank(void **) {
     static const double complex SPECTRA[][COLOURS] = {
         {1, 0.5, 0.2},  {1, 1, 1},         {1, 1 + 1e-9, 1 - 1e-9},
         {1, 0.7, 1e-9}, {1, 1e-12, 1e-12}, {1, 1, 0},
@@ -47,8 +46,7 @@ static void singular_values_of_any_rank(void **state) {
         }
 }
 
-static void exponential_of_known_eigenvalues(void **state) {
-    (void)state;
+static void exponential_of_known_eigenvalues(void **) {
     const double sizes[] = {0, 1e-9, 0.01, 0.9, 30};
     for (int i = 0; i < COUNT_OF(sizes); i++) {
         double x = sizes[i];
@@ -60,10 +58,9 @@ static void exponential_of_known_eigenvalues(void **state) {
     }
 }
 
-static void generators_are_orthonormal(void **state) {
-    (void)state;
+static void generators_are_orthonormal(void **) {
     for (int a = 0; a < GENERATORS; a++) {
-        Algebra unit = {0};
+        Algebra unit = {};
         unit.e[a] = 1;
         Matrix generator = algebra_to_matrix(&unit);
         assert_near(distance(adjoint(generator), generator), 0, 0);
@@ -80,5 +77,5 @@ int main(void) {
         cmocka_unit_test(exponential_of_known_eigenvalues),
         cmocka_unit_test(generators_are_orthonormal),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -37,8 +37,8 @@ static void operations_do_nothing_after_a_fault(void **state) {
                                      {.flow = {1, FLOW_ZEUTHEN, .until = 1, .step = 0.1}},
                                      {.wilson_loops.every = 1}};
     for (int i = 0; i < COUNT_OF(kinds); i++) {
-        Results results = {0};
-        Error error = {0};
+        Results results = {};
+        Error error = {};
         assert_false(measure(backend, &theory, &kinds[i], 1, 1, &results, &error));
         assert_string_equal(error.message, "not enough memory");
         results_free(&results);
@@ -48,7 +48,7 @@ static void operations_do_nothing_after_a_fault(void **state) {
         {HISQ, 0, 0, false}, &function, backend->new_quark(backend, EVEN), 100, .step = 1};
     backend->kick_quarks(backend, backend->new_momenta(backend), &solve, 1, PRECISION_FULL);
     assert_false(solve.converged);
-    backend->error = (Error){0};
+    backend->error = (Error){};
 }
 
 int main(void) {
@@ -56,5 +56,5 @@ int main(void) {
         on_reference(bits_do_not_depend_on_threads),
         on_reference(operations_do_nothing_after_a_fault),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

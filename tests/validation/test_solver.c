@@ -108,5 +108,5 @@ int main(void) {
         on_both_backends(trouble_is_reported),
         on_both_backends(hop_by_mu_is_the_derivative_of_hop),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

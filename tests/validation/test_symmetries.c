@@ -134,5 +134,5 @@ int main(void) {
         on_both_backends(centre_transformation_undoes_a_shift_of_mu),
         on_both_backends(projection_of_nearly_singular_links),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

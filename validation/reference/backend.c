@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 void *field_new(Reference *r, size_t count, size_t size) {
-    void *field = failed(r) ? NULL : calloc(count, size);
+    void *field = failed(r) ? nullptr : calloc(count, size);
     if (!field)
         error_set(&r->backend.error, STATUS_BAD_INPUT,
                   "not enough memory for the CPU reference: a field of %zu bytes was refused",
@@ -68,14 +68,13 @@ static void destroy(Backend *backend) {
     free(r);
 }
 
-static void finish(Backend *backend) {
-    (void)backend;
+static void finish(Backend *) {
 }
 
 static Counters take_counters(Backend *backend) {
     Reference *r = reference_of(backend);
     Counters counters = r->counters;
-    r->counters = (Counters){0};
+    r->counters = (Counters){};
     return counters;
 }
 
@@ -98,7 +97,7 @@ Backend *reference_backend_create(const Lattice *lattice, Error *error) {
     if (volume > INT_MAX / DIMENSIONS) {
         error_set(error, STATUS_BAD_INPUT, "the CPU reference holds at most %d sites in memory",
                   INT_MAX / DIMENSIONS);
-        return NULL;
+        return nullptr;
     }
     Reference *r = allocate(1, sizeof *r);
     Backend *backend = &r->backend;
@@ -127,7 +126,7 @@ Backend *reference_backend_create(const Lattice *lattice, Error *error) {
     if (failed(r)) {
         error_forward(error, &backend->error);
         destroy(backend);
-        return NULL;
+        return nullptr;
     }
     tabulate_sites(r);
     PARALLEL_FOR (link, link_count(r))

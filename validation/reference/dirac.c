@@ -65,7 +65,7 @@ void dirac_apply(const Reference *r, Vector *out, Parity parity, const Vector *i
     bool naik = r->smeared.links.three;
     PARALLEL_FOR (n, r->volume / 2) {
         int site = r->sites[parity][n];
-        HopSum sum = {0};
+        HopSum sum = {};
         for (int mu = 0; mu < DIMENSIONS; mu++)
             add_hops(&sum, r->hopping.one, r->next[site], in, site, mu, -1);
         for (int mu = 0; mu < DIMENSIONS && naik; mu++)
@@ -76,8 +76,7 @@ void dirac_apply(const Reference *r, Vector *out, Parity parity, const Vector *i
 }
 
 static void hop(Backend *backend, QuarkField *out, const Dirac *dirac, const QuarkField *in,
-                Precision precision) {
-    (void)precision;
+                Precision) {
     Reference *r = reference_of(backend);
     if (dirac_select(r, dirac))
         dirac_apply(r, out->sites, out->parity, in->sites);
@@ -90,7 +89,7 @@ static void hop_by_mu(Backend *backend, QuarkField *out, const Dirac *dirac, con
         return;
     PARALLEL_FOR (n, r->volume / 2) {
         int site = r->sites[out->parity][n];
-        HopSum one = {0}, three = {0};
+        HopSum one = {}, three = {};
         add_hops(&one, r->hopping.one, r->next[site], in->sites, site, TIME, 1);
         if (r->smeared.links.three)
             add_hops(&three, r->hopping.three, r->third[site], in->sites, site, TIME, 1);

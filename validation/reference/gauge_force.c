@@ -3,7 +3,7 @@
 #include "validation/reference/state.h"
 
 static Matrix staples(const Reference *r, GaugeAction action, int site, int mu) {
-    Matrix sum = {0};
+    Matrix sum = {};
     for (int nu = 0; nu < STEPS; nu++) {
         if (nu % DIMENSIONS == mu)
             continue;
@@ -21,9 +21,7 @@ static Matrix staples(const Reference *r, GaugeAction action, int site, int mu) 
     return sum;
 }
 
-static void kick_gauge(Backend *backend, Momenta *p, GaugeAction action, double step,
-                       Precision precision) {
-    (void)precision;
+static void kick_gauge(Backend *backend, Momenta *p, GaugeAction action, double step, Precision) {
     const Reference *r = reference_of(backend);
     if (failed(r))
         return;

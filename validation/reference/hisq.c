@@ -149,13 +149,11 @@ static Matrix naik_pull_back(const Reference *r, const Matrix *w, const Matrix *
     return scaled(NAIK_WEIGHT, sum);
 }
 
-static int stage_count(Smearing smearing) {
-    (void)smearing;
+static int stage_count(Smearing) {
     return STAGES;
 }
 
-static QuarkLinks smear(Reference *r, Smearing smearing, Matrix *stages) {
-    (void)smearing;
+static QuarkLinks smear(Reference *r, Smearing, Matrix *stages) {
     size_t size = link_count(r);
     Matrix *y = stages + STAGE_Y * size, *w = stages + STAGE_W * size;
     QuarkLinks links = {.one = stages + STAGE_ONE * size,
@@ -195,7 +193,7 @@ static void pull_back(Reference *r, Smearing smearing, const Matrix *stages, Qua
     Matrix *by_y = by_w;
     PARALLEL_FOR (link, link_count(r)) {
         r->terms[link] = projection_pull_back(&y[link], smearing.force_filter, &by_y[link]);
-        gradient.one[link] = (Matrix){0};
+        gradient.one[link] = (Matrix){};
     }
     r->counters.filtered_links += (int64_t)ordered_sum(r, r->terms, link_count(r));
     path_sum_pull_back(r, LEVEL_1, r->links, by_y, gradient.one, scratch);

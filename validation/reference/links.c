@@ -29,8 +29,7 @@ static void restore_links(Backend *backend, const SavedLinks *saved) {
     write_links(backend, 0, reference_of(backend)->volume, (const Matrix *)saved);
 }
 
-static void free_links(Backend *backend, SavedLinks *saved) {
-    (void)backend;
+static void free_links(Backend *, SavedLinks *saved) {
     free(saved);
 }
 

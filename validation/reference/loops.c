@@ -100,7 +100,7 @@ static Clover clover(Backend *backend) {
     Reference *r = reference_of(backend);
     enum { MAGNETIC, ELECTRIC, MIXED, PARTS };
     PARALLEL_FOR (site, r->volume) {
-        double parts[PARTS] = {0};
+        double parts[PARTS] = {};
         for (int i = 0; i < TIME; i++) {
             Matrix b = field_strength(r, site, (i + 1) % TIME, (i + 2) % TIME);
             Matrix e = field_strength(r, site, i, TIME);

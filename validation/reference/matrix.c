@@ -2,7 +2,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdbool.h>
 
 KERNEL Matrix product(const Matrix *a, bool adjoint_a, const Matrix *b, bool adjoint_b) {
     Matrix c;
@@ -95,7 +94,7 @@ Matrix exponential(const Matrix *a) {
 Matrix exponential_derivative(const Matrix *a, const Matrix *direction) {
     Series series = series_for(a);
     double scale = ldexp(1, -series.halvings);
-    Matrix e = IDENTITY, derivative = {0};
+    Matrix e = IDENTITY, derivative = {};
     for (int n = series.order; n > 0; n--) {
         derivative = scaled(scale / n, mul(a, &derivative));
         accumulate(&derivative, scale / n, mul(direction, &e));

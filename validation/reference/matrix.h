@@ -8,7 +8,7 @@
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is being declared
 #define FOR_COLOURS(i) _Pragma("GCC unroll 3") for (int i = 0; (i) < COLOURS; (i)++)
-#define KERNEL static inline __attribute__((always_inline))
+#define KERNEL [[gnu::always_inline]] static inline
 
 static const Matrix IDENTITY = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
@@ -18,7 +18,7 @@ KERNEL double squared(double complex z) {
 
 // A complex number as a vector of two reals, for the innermost products: compilers leave C's
 // complex arithmetic scalar, at twice the cost.
-typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
+typedef double Pair [[gnu::vector_size(16), gnu::aligned(8), gnu::may_alias]];
 
 KERNEL Pair pair_at(const double complex *z) {
     return *(const Pair *)z;

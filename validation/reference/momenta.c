@@ -4,8 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-static void free_momenta(Backend *backend, Momenta *p) {
-    (void)backend;
+static void free_momenta(Backend *, Momenta *p) {
     if (p)
         free(p->links);
     free(p);
@@ -15,7 +14,7 @@ static Momenta *new_momenta(Backend *backend) {
     Reference *r = reference_of(backend);
     Algebra *links = field_new(r, link_count(r), sizeof *links);
     if (!links)
-        return NULL;
+        return nullptr;
     Momenta *p = allocate(1, sizeof *p);
     p->links = links;
     return p;

@@ -27,14 +27,13 @@ double vectors_real_dot(Reference *r, const Vector *a, const Vector *b) {
 static QuarkField *new_quark(Backend *backend, Parity parity) {
     Vector *sites = vectors_new(reference_of(backend), 1);
     if (!sites)
-        return NULL;
+        return nullptr;
     QuarkField *field = allocate(1, sizeof *field);
     *field = (QuarkField){parity, sites};
     return field;
 }
 
-static void free_quark(Backend *backend, QuarkField *field) {
-    (void)backend;
+static void free_quark(Backend *, QuarkField *field) {
     if (field)
         free(field->sites);
     free(field);
@@ -50,7 +49,7 @@ static void fill_quark(Backend *backend, QuarkField *field, const Source *source
         bool covered = true;
         for (int mu = 0; mu < DIMENSIONS; mu++)
             covered &= (site.x[mu] - source->first[mu]) % source->stride[mu] == 0;
-        field->sites[n] = (Vector){0};
+        field->sites[n] = (Vector){};
         for (int c = 0; c < COLOURS && covered; c++)
             field->sites[n].e[c] = source->gaussian
                                        ? M_SQRT1_2 * gaussian_pair(source->noise, index, c)

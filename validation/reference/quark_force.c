@@ -15,7 +15,7 @@ KERNEL Matrix hop_gradient(const Reference *r, const Solutions *s, int site, Par
                            int length) {
     const Rational *function = s->solve->function;
     int end = length == 1 ? r->next[site][mu] : r->third[site][mu];
-    Matrix sum = {0};
+    Matrix sum = {};
     for (int pole = 0; pole < function->pole_count; pole++) {
         size_t first = (size_t)pole * (r->volume / 2);
         const Vector *from = &s->fields[parity][first + site / 2];
@@ -60,9 +60,7 @@ static void add_solve(Reference *r, Solve *solve, QuarkLinks gradient) {
     free(y);
 }
 
-static void kick_quarks(Backend *backend, Momenta *p, Solve *solves, int count,
-                        Precision precision) {
-    (void)precision;
+static void kick_quarks(Backend *backend, Momenta *p, Solve *solves, int count, Precision) {
     Reference *r = reference_of(backend);
     if (count == 0)
         return;

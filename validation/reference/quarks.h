@@ -3,7 +3,7 @@
 
 #include "validation/reference/state.h"
 
-// `count` consecutive fields; NULL as from field_new().
+// `count` consecutive fields; nullptr as from field_new().
 Vector *vectors_new(Reference *r, int count);
 // a = keep a + add b
 void vectors_combine(const Reference *r, Vector *a, double keep, double add, const Vector *b);
@@ -18,5 +18,5 @@ bool dirac_select(Reference *r, const Dirac *dirac);
 // out = D in, where `out` has this parity.
 void dirac_apply(const Reference *r, Vector *out, Parity parity, const Vector *in);
 
-// Runs one solve, and fills in its numbers. `solutions` is NULL, or zeroed fields, one a pole.
+// Runs one solve, and fills in its numbers. `solutions` is nullptr, or zeroed fields, one a pole.
 void multi_shift_cg(Reference *r, Solve *solve, Vector *solutions);

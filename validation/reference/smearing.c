@@ -38,7 +38,7 @@ Matrix staple_side_gradient(const Reference *r, const Matrix *u, Rungs a, Rungs 
                             int nu) {
     int behind = r->next[site][back(mu)];
     const Matrix *front = &u[link_at(r->next[site][mu], nu)], *rear = &u[link_at(behind, nu)];
-    Matrix sum = {0};
+    Matrix sum = {};
     for (int way = 0; way < 2; way++) {
         Rungs lower = way ? a : g, upper = way ? g : a;
         Matrix path = mul(rung(lower, site), front);

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     double zeta, previous_zeta;
     bool active;
-    Vector *x, *p; // NULL if only the form is wanted
+    Vector *x, *p; // nullptr if only the form is wanted
 } Shifted;
 
 // Follows a step of the iterated system, whose shift is smaller by `gap` and whose new residual is
@@ -120,7 +120,7 @@ void multi_shift_cg(Reference *r, Solve *solve, Vector *solutions) {
 static void solve_one(Reference *r, Solve *solve) {
     const Rational *function = solve->function;
     bool vectors = solve->result || solve->solutions;
-    Vector *solutions = vectors ? vectors_new(r, function->pole_count) : NULL;
+    Vector *solutions = vectors ? vectors_new(r, function->pole_count) : nullptr;
     multi_shift_cg(r, solve, solutions);
     if (solutions && !failed(r)) {
         if (solve->result)
@@ -136,8 +136,7 @@ static void solve_one(Reference *r, Solve *solve) {
     free(solutions);
 }
 
-static void solve(Backend *backend, Solve *solves, int count, Precision precision) {
-    (void)precision;
+static void solve(Backend *backend, Solve *solves, int count, Precision) {
     for (int i = 0; i < count; i++)
         solve_one(reference_of(backend), &solves[i]);
 }

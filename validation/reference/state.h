@@ -28,7 +28,7 @@ struct QuarkField {
 };
 
 // The quarks' links are X = one + epsilon one_by_epsilon and N = (1 + epsilon) three. The last two
-// are NULL in an action without a Naik term.
+// are nullptr in an action without a Naik term.
 typedef struct {
     Matrix *one, *one_by_epsilon, *three;
 } QuarkLinks;
@@ -81,7 +81,7 @@ static inline void links_changed(Reference *r) {
     _Pragma("omp parallel for schedule(static) if (r->threaded)") for (int i = 0; i < (count); i++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-// Zeroed memory for free(); NULL, with the fault recorded, if there is none or after any fault.
+// Zeroed memory for free(); nullptr, with the fault recorded, if there is none or after any fault.
 void *field_new(Reference *r, size_t count, size_t size);
 Matrix *link_fields_new(Reference *r, int count);
 

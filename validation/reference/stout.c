@@ -12,7 +12,7 @@ static Matrix *links_after(const Reference *r, const Matrix *stages, int steps) 
 
 static Matrix staple_sum(const Reference *r, const Matrix *u, const Matrix *middle, int link) {
     int site = link / DIMENSIONS, mu = link % DIMENSIONS;
-    Matrix sum = {0};
+    Matrix sum = {};
     for (int nu = 0; nu < DIMENSIONS; nu++)
         if (nu != mu)
             accumulate(&sum, 1, staple(r, u, rungs_of(middle, mu), site, mu, nu));
@@ -64,7 +64,7 @@ static void pull_back_step(const Reference *r, double rho, const Matrix *u, Matr
 }
 
 static void pull_back(Reference *r, Smearing smearing, const Matrix *stages, QuarkLinks gradient) {
-    Matrix *scratch = stage_count(smearing) ? link_fields_new(r, 1) : NULL;
+    Matrix *scratch = stage_count(smearing) ? link_fields_new(r, 1) : nullptr;
     for (int step = stage_count(smearing) - 1; scratch && step >= 0; step--)
         pull_back_step(r, smearing.stout_rho, links_after(r, stages, step), gradient.one, scratch);
     free(scratch);
