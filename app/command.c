@@ -29,7 +29,7 @@ static bool usage_error(const Command *command, const char *problem, const char 
 
 bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments,
                      bool *help, Error *error) {
-    enum { FIRST_CODE = 256 };
+    constexpr int FIRST_CODE = 256;
     struct option table[SHARED_OPTIONS + MAX_OPTIONS + 1] = {};
     for (int i = 0; option_at(command, i); i++) {
         const Option *option = option_at(command, i);

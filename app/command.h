@@ -4,7 +4,7 @@
 
 #include "physics/error.h"
 
-enum { MAX_OPTIONS = 12 };
+constexpr int MAX_OPTIONS = 12;
 
 typedef struct {
     const char *name;     // without the dashes

@@ -83,7 +83,9 @@ Phrase bytes_phrase(int64_t bytes) {
 }
 
 Phrase duration_phrase(double seconds) {
-    enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
+    constexpr int MINUTE = 60;
+    constexpr int HOUR = 60 * MINUTE;
+    constexpr int DAY = 24 * HOUR;
     long whole = lround(seconds);
     Phrase phrase;
     if (whole < MINUTE)

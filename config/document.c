@@ -393,7 +393,8 @@ bool document_override(Document *document, const char *assignment, Error *error)
             return node_error(&here, "", error,
                               "the list has no item '%s'; give a name, or a position from 0", word);
         if (!child) {
-            if (!(child = new_node(&parser, here, depth)))
+            child = new_node(&parser, here, depth);
+            if (!child)
                 return false;
             if (node->kind != NODE_MAP)
                 *node = (Node){NODE_MAP, node->key, "", origin, 0, nullptr, node->next};

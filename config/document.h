@@ -4,7 +4,9 @@
 
 #include "physics/error.h"
 
-enum { MAX_DOCUMENT_BYTES = 1 << 20, MAX_DOCUMENT_DEPTH = 16, MAX_DOCUMENT_NODES = 10000 };
+constexpr int MAX_DOCUMENT_BYTES = 1 << 20;
+constexpr int MAX_DOCUMENT_DEPTH = 16;
+constexpr int MAX_DOCUMENT_NODES = 10000;
 
 typedef enum { NODE_NULL, NODE_TEXT, NODE_LIST, NODE_MAP } NodeKind;
 

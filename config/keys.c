@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static_assert((int)MD_UNSET == KEY_WORD_VALUE && (int)VECTORS_EXACT == KEY_WORD_VALUE,
+static_assert(MD_UNSET == KEY_WORD_VALUE && VECTORS_EXACT == KEY_WORD_VALUE,
               "words share one value");
 static_assert(sizeof(GaugeKind) == sizeof(int), "choices are kept as ints");
 

@@ -21,7 +21,7 @@ typedef enum {
 } KeyType;
 
 // What a key stands for when it is `auto`, or whatever its `word` is.
-enum { KEY_WORD_VALUE = -1 };
+constexpr int KEY_WORD_VALUE = -1;
 
 typedef struct {
     int fewest, most; // `most` is 0 unless the key is a list

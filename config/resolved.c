@@ -129,7 +129,7 @@ static void emit(yaml_emitter_t *emitter, json_t *value, bool inline_map) {
 
 char *settings_yaml(json_t *settings) {
     // Far more than the longest paths, flavours and plan take.
-    enum { CAPACITY = 1 << 17 };
+    constexpr int CAPACITY = 1 << 17;
     char *text = allocate(CAPACITY + 1, 1);
     size_t written;
     yaml_emitter_t emitter;

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { PATH_SIZE = 4096 };
+constexpr int PATH_SIZE = 4096;
 
 typedef enum { START_COLD, START_HOT, START_FILE, START_TILE } StartKind;
 

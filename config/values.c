@@ -74,7 +74,7 @@ Expectation value_expectation(const Key *key) {
 }
 
 int spelling_distance(const char *a, const char *b) {
-    enum { LONGEST = 48 };
+    constexpr int LONGEST = 48;
     int length_a = (int)strnlen(a, LONGEST), length_b = (int)strnlen(b, LONGEST);
     int edits[LONGEST + 1][LONGEST + 1];
     for (int i = 0; i <= length_a; i++)
@@ -178,7 +178,7 @@ static bool parse_text(const char *text, char *place, size_t size) {
 
 // No shell has seen the text, so ~/x would be in a folder named "~".
 static bool parse_path(const char *text, char *place) {
-    enum { ROOM_FOR_FILE_NAMES = 128 };
+    constexpr int ROOM_FOR_FILE_NAMES = 128;
     return strncmp(text, "~/", 2) != 0 && parse_text(text, place, PATH_SIZE - ROOM_FOR_FILE_NAMES);
 }
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { COUNTER_BYTES = 128 };
+constexpr int COUNTER_BYTES = 128;
 
 // A solve adds up to 2^32 for each site of one parity to a 64-bit limb.
 static const int64_t MOST_SITES = (int64_t)3 << 30;
@@ -16,7 +16,7 @@ static_assert(sizeof(SolveState) <= 4096, "the weights follow a solve's state");
 static_assert(sizeof(Globals) + sizeof(OuterArgs) <= ARGUMENT_BYTES, "the largest arguments");
 static_assert(REAL_FP64 == ARITHMETIC_FP64 && REAL_DOUBLE_FLOAT == ARITHMETIC_DOUBLE_FLOAT,
               "an Arithmetic picks a kernel's variant");
-static_assert((int)MAX_POLES <= POLE_LIMIT, "a solve has room for every pole");
+static_assert(MAX_POLES <= POLE_LIMIT, "a solve has room for every pole");
 
 static int64_t in_blocks(int64_t sites) {
     return (sites + BLOCK - 1) / BLOCK * BLOCK;

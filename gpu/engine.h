@@ -31,7 +31,10 @@ typedef struct {
     bool built;
 } QuarkLinks;
 
-enum { STAGING_BYTES = 16 << 20, GAUGE_BYTES = 96, MOMENTUM_BYTES = 64, SUM_BYTES = 8 * SUM_LIMBS };
+constexpr int STAGING_BYTES = 16 << 20;
+constexpr int GAUGE_BYTES = 96;
+constexpr int MOMENTUM_BYTES = 64;
+constexpr int SUM_BYTES = 8 * SUM_LIMBS;
 
 typedef struct {
     Backend backend; // first, so that a Backend * is a Gpu *
@@ -56,7 +59,7 @@ typedef struct {
 } Gpu;
 
 // A SolveState, and then its weights.
-enum { SOLVE_STATE_BYTES = 4096 + 2 * POLE_LIMIT * WEIGHT_ROW_BYTES };
+constexpr int SOLVE_STATE_BYTES = 4096 + 2 * POLE_LIMIT * WEIGHT_ROW_BYTES;
 
 static inline Gpu *gpu_of(Backend *backend) {
     return (Gpu *)backend;

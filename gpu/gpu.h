@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { MAX_GPUS = 32 };
+constexpr int MAX_GPUS = 32;
 
 // What the kernels use if it is there, and can do without.
 typedef struct {

@@ -14,7 +14,8 @@
 #include "gpu/smearing.h"
 
 enum { LEVEL_U, LEVEL_Y, LEVEL_W, LEVELS };
-enum { PATH_REACH = 2, NAIK_REACH = 3 };
+constexpr int PATH_REACH = 2;
+constexpr int NAIK_REACH = 3;
 
 typedef struct {
     double c1, c3, c5, c7, lepage;

@@ -76,7 +76,7 @@ static double complex dot(Backend *backend, const QuarkField *a, const QuarkFiel
 }
 
 static void slice_norms(Backend *backend, const QuarkField *a, int axis, double *sums) {
-    enum { WIDTH = 128 };
+    constexpr int WIDTH = 128;
     Gpu *gpu = gpu_of(backend);
     int count = 8 * backend->lattice.extent[axis];
     int own_count = 8 * gpu->globals.box[axis];

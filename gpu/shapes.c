@@ -8,7 +8,8 @@
 
 #include <xxhash.h>
 
-enum { PATH_BYTES = 4096, TRIAL_ROUNDS = 4 };
+constexpr int PATH_BYTES = 4096;
+constexpr int TRIAL_ROUNDS = 4;
 
 // A choice is an empty file with this name: it cannot be half written, whoever else is running.
 static void choice_path(const Gpu *gpu, Kernel kernel, char path[PATH_BYTES]) {

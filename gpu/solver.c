@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-enum { MAX_VECTORS_HELD = 1 + RING + 2 * POLE_LIMIT };
+constexpr int MAX_VECTORS_HELD = 1 + RING + 2 * POLE_LIMIT;
 
 // A place in the batch.
 typedef struct {

@@ -78,7 +78,7 @@ static void note_error(double *worst, mpfr_t exact, long double units, int expon
 }
 
 static void measure_functions(Gpu *gpu, GpuSurvey *survey) {
-    enum { POINTS = 4096 };
+    constexpr int POINTS = 4096;
     ProbeArgs args = {.results = gpu->staging.address};
     LAUNCH(gpu, KERNEL(probe_functions, PRECISION_FULL), POINTS, args);
     stream_finish(&gpu->stream);

@@ -9,8 +9,11 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { MOST_REDOS = 6, FORCES_EVERY = 20, STUCK_AFTER = 10 };
-enum { EARLY_TRAJECTORIES = 10, SMOOTHING_TRAJECTORIES = 20 };
+constexpr int MOST_REDOS = 6;
+constexpr int FORCES_EVERY = 20;
+constexpr int STUCK_AFTER = 10;
+constexpr int EARLY_TRAJECTORIES = 10;
+constexpr int SMOOTHING_TRAJECTORIES = 20;
 
 // Rounding leaves about 1e-14 after a trajectory.
 static const double UNITARITY_LIMIT = 1e-9;

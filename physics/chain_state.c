@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { STATE_VERSION = 2 };
+constexpr int STATE_VERSION = 2;
 
 typedef enum { REAL, INTEGER, LONG_INTEGER } Kind;
 

@@ -3,7 +3,8 @@
 
 #include <complex.h>
 
-enum { COLOURS = 3, GENERATORS = 8 };
+constexpr int COLOURS = 3;
+constexpr int GENERATORS = 8;
 
 typedef struct {
     double complex e[COLOURS];

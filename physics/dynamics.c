@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 // Noise fields alive at once: as many as share a pass over the links.
-enum { HEAT_BATH_BATCH = 4 };
+constexpr int HEAT_BATH_BATCH = 4;
 
 typedef struct {
     int term; // from 1

@@ -9,7 +9,7 @@
 
 static const double TOP_MASS = 2, TOP_EIGENVALUE = 3.5, PROBE_TOLERANCE = 2e-4;
 
-enum { HARMONICS = 3 };
+constexpr int HARMONICS = 3;
 
 static const struct {
     double ends;               // the coefficient of the leading Euler-Maclaurin term
@@ -49,7 +49,7 @@ typedef struct {
     double outer_products, gauge_force, drift;
 } Costs;
 
-enum { SHARED_SOURCES = 4 };
+constexpr int SHARED_SOURCES = 4;
 
 // The heat bath and the action together, in mixed solves of the force: each takes over 1.5 times
 // the iterations, at more than twice the cost.

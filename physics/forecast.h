@@ -4,7 +4,9 @@
 #include "physics/integrator.h"
 #include "physics/terms.h"
 
-enum { MAX_PROBES = 12, SPECTRUM_BINS = 20, FREQUENCY_BINS = 28 };
+constexpr int MAX_PROBES = 12;
+constexpr int SPECTRUM_BINS = 20;
+constexpr int FREQUENCY_BINS = 28;
 
 // Plain numbers, each positive. The lists have one entry for each of a Model's masses.
 typedef struct {

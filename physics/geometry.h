@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-enum { DIMENSIONS = 4, TIME = 3 };
+constexpr int DIMENSIONS = 4;
+constexpr int TIME = 3;
 
 typedef enum { EVEN, ODD } Parity;
 

@@ -3,7 +3,8 @@
 
 #include "physics/plan.h"
 
-enum { MAX_LEVELS = MAX_INNER_LEVELS + 1, MAX_SCHEME_DRIFTS = 5 };
+constexpr int MAX_LEVELS = MAX_INNER_LEVELS + 1;
+constexpr int MAX_SCHEME_DRIFTS = 5;
 
 // A step of size h is kick[0] h, drift[0] h, kick[1] h, ..., kick[drifts] h.
 typedef struct {

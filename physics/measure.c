@@ -3,7 +3,7 @@
 #include "physics/interrupt.h"
 #include "physics/measure/parts.h"
 
-enum { DEFAULT_MAX_ITERATIONS = 100000 };
+constexpr int DEFAULT_MAX_ITERATIONS = 100000;
 
 static int smallest_spatial_extent(const Lattice *lattice) {
     return smaller(lattice->extent[0], smaller(lattice->extent[1], lattice->extent[2]));

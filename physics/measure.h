@@ -9,7 +9,9 @@
 // In each of these, `every` is in trajectories, and 0 turns the measurement off. The remarks give
 // the values allowed, and in brackets the defaults that a run file should fill in.
 
-enum { VECTORS_EXACT = -1, MAX_VECTORS = 1 << 16, MAX_EXACT_VOLUME = 1 << 16 };
+constexpr int VECTORS_EXACT = -1;
+constexpr int MAX_VECTORS = 1 << 16;
+constexpr int MAX_EXACT_VOLUME = 1 << 16;
 
 // A trace over each flavour's quark matrix.
 typedef struct {
@@ -30,7 +32,7 @@ typedef struct {
 
 typedef enum { FLOW_WILSON, FLOW_SYMANZIK, FLOW_ZEUTHEN } FlowAction;
 typedef enum { FLOW_FULL, FLOW_MIXED } FlowPrecision; // mixed: the force as in molecular dynamics
-enum { MAX_FLOW_POINTS = 100000 };
+constexpr int MAX_FLOW_POINTS = 100000;
 
 typedef struct {
     int every;

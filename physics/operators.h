@@ -32,7 +32,7 @@ typedef struct {
 
 bool dirac_equal(const Dirac *a, const Dirac *b);
 
-enum { MAX_POLES = 64 };
+constexpr int MAX_POLES = 64;
 
 typedef struct {
     double shift; // positive; includes the squared mass

@@ -24,14 +24,13 @@ extern const char *const INTEGRATOR_NAMES[INTEGRATOR_COUNT + 1];
 // The values of md.force_precision. Coarse is mixed with a coarse Dirac operator.
 typedef enum { FORCE_MIXED, FORCE_FULL, FORCE_COARSE } ForcePrecision;
 
-enum {
-    MD_UNSET = -1, // in any member of MdSettings, a list's length included: left to the program
-    MAX_INNER_LEVELS = 4,
-    MAX_HASENBUSCH = 16,
-    MAX_TERMS = 64,
-    MAX_PSEUDOFERMIONS = 64, // of one term
-    MAX_STEPS = 100000,
-};
+constexpr int MD_UNSET =
+    -1; // in any member of MdSettings, a list's length included: left to the program
+constexpr int MAX_INNER_LEVELS = 4;
+constexpr int MAX_HASENBUSCH = 16;
+constexpr int MAX_TERMS = 64;
+constexpr int MAX_PSEUDOFERMIONS = 64; // of one term
+constexpr int MAX_STEPS = 100000;
 
 typedef struct {
     int integrator; // an Integrator; unset, that of the level outside

@@ -12,7 +12,9 @@ const Scales SAFE_SCALES = {.smooth = 8, .spikes = 1};
 // An rms dH of 0.5, for an acceptance of 80%. Coarser steps gain little and risk instability.
 static const double LARGEST_VARIANCE = 0.25;
 
-enum { MOST_HASENBUSCH = 4, MOST_INNER_STEPS = 16, MOST_ROUNDS = 30 };
+constexpr int MOST_HASENBUSCH = 4;
+constexpr int MOST_INNER_STEPS = 16;
+constexpr int MOST_ROUNDS = 30;
 
 // The double that a parser makes of "{digits}e{exponent}".
 static double decimal(int digits, int exponent) {

@@ -35,7 +35,7 @@ typedef struct {
     int64_t bytes;
 } Shift;
 
-enum { MAX_SHIFTS = 2 * DIMENSIONS };
+constexpr int MAX_SHIFTS = 2 * DIMENSIONS;
 
 typedef struct Ranks Ranks;
 struct Ranks {

@@ -11,7 +11,9 @@
 #include <mpfr.h>
 #include <stdlib.h>
 
-enum { BITS = 448, MAX_NODES = 2 * MAX_POLES + 1, MAX_SWEEPS = 40 };
+constexpr int BITS = 448;
+constexpr int MAX_NODES = 2 * MAX_POLES + 1;
+constexpr int MAX_SWEEPS = 40;
 #define NEAREST MPFR_RNDN
 
 typedef struct {
@@ -68,7 +70,7 @@ static void clear_all(mpfr_t *numbers, int count) {
 
 // Zolotarev's nodes, which are evenly spaced in an elliptic integral over t.
 static void place_nodes(Interpolant *r) {
-    enum { SLICES = 512 };
+    constexpr int SLICES = 512;
     double integral[SLICES + 1] = {};
     for (int i = 0; i < SLICES; i++) {
         double angle = M_PI * (i + 0.5) / SLICES, t = -r->span * (1 + cos(angle)) / 2;

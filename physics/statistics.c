@@ -255,7 +255,7 @@ static double binder_from_moments(const double *m, const void *) {
 }
 
 Samples samples_binder(const Samples *x) {
-    enum { MOMENTS = 4 };
+    constexpr int MOMENTS = 4;
     double mean = samples_mean(x, 0);
     Samples powers = samples_like(x, MOMENTS);
     for (int64_t i = 0; i < x->count; i++) {

@@ -12,7 +12,9 @@ typedef enum { GAUGE_WILSON, GAUGE_SYMANZIK, GAUGE_IWASAKI, GAUGE_DBW2, GAUGE_ON
 // Symanzik must state one. One-loop allows only 10/g^2, and the others only 6/g^2.
 typedef enum { BETA_UNSTATED, BETA_6_OVER_G2, BETA_10_OVER_G2 } BetaConvention;
 
-enum { MAX_FLAVOURS = 32, FLAVOUR_NAME_SIZE = 64, MAX_STOUT_STEPS = 64 };
+constexpr int MAX_FLAVOURS = 32;
+constexpr int FLAVOUR_NAME_SIZE = 64;
+constexpr int MAX_STOUT_STEPS = 64;
 
 typedef struct {
     char name[FLAVOUR_NAME_SIZE]; // unique and not empty

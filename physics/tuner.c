@@ -8,7 +8,8 @@
 static const double LARGEST_SQUARE = 6, ALARMING = 4;
 
 // Samples that carry over to a new layout, and trajectories that it needs to find its steps.
-enum { KEPT_SAMPLES = 5, STEP_FINDING = 10 };
+constexpr int KEPT_SAMPLES = 5;
+constexpr int STEP_FINDING = 10;
 
 Tuner tuner_start(Subject subject) {
     return (Tuner){.survey = survey_prior(subject.theory, subject.lattice)};

@@ -3,7 +3,7 @@
 
 #include "physics/planner.h"
 
-enum { MAX_SAMPLES = 96 };
+constexpr int MAX_SAMPLES = 96;
 
 // All that it remembers, as plain numbers.
 typedef struct {

@@ -30,4 +30,5 @@ Workload compare_workload(const Theory *theory, const MdSettings *plan, const La
 // A roughness that gives a plaquette near 0.5, like the fields that runs are made of.
 constexpr double USUAL_ROUGHNESS = 0.35;
 
-enum { COMPARED_POLES = 6, COMPARED_BATCH = 7 };
+constexpr int COMPARED_POLES = 6;
+constexpr int COMPARED_BATCH = 7;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { TRAJECTORY = 1 };
+constexpr int TRAJECTORY = 1;
 
 // A bias of this size in dH would take 10^10 trajectories to show.
 static const double LIMIT_DELTA_H = 1e-5;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { MAX_ITERATIONS = 20000 };
+constexpr int MAX_ITERATIONS = 20000;
 
 typedef struct {
     Twins *twins;

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MINIMUM_SAMPLES = 10 };
+constexpr int MINIMUM_SAMPLES = 10;
 static const double LEAST_PULL_LIMIT = 4, GREATEST_PULL_LIMIT = 6;
 // Between those, the limit aims at this chance that two runs of one ensemble fail.
 static const double FALSE_ALARM = 0.01;

@@ -45,7 +45,7 @@ typedef struct {
     bool provisional; // see ensemble_preview()
 } Ensemble;
 
-enum { CUT_AS_RECORDED = -1 };
+constexpr int CUT_AS_RECORDED = -1;
 
 // Reads the folders as replicas, and leaves out the trajectories up to `cut`, or else all in which
 // the run tuned itself. Refuses, as bad input, runs that share a random key or differ in their

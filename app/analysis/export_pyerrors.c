@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 // pyerrors refuses a replica with fewer.
-enum { MINIMUM_SAMPLES = 5 };
+constexpr int MINIMUM_SAMPLES = 5;
 
 static void put_json(gzFile out, json_t *value) {
     char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);

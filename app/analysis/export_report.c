@@ -19,7 +19,9 @@ static const unsigned char page_script[] = {
 #embed "report/report.js"
 };
 
-enum { HISTORY_POINTS = 2000, MAX_BINS = 40, MAX_LAGS = 200 };
+constexpr int HISTORY_POINTS = 2000;
+constexpr int MAX_BINS = 40;
+constexpr int MAX_LAGS = 200;
 
 static void append_point(json_t *points, const Samples *samples, int64_t row) {
     json_array_append_new(

@@ -13,7 +13,7 @@
 static const double PULL_LIMIT = 4, DRIFT_LIMIT = 3.3;
 // Below this length, in units of tau_int, an error is uncertain by a third and tends to be low.
 static const double MINIMUM_LENGTH = 50;
-enum { MINIMUM_SAMPLES = 16 };
+constexpr int MINIMUM_SAMPLES = 16;
 
 [[gnu::format(printf, 4, 5)]]
 static void verdict(json_t *checks, const char *name, bool passed, const char *format, ...) {

@@ -4,7 +4,8 @@
 
 #include "config/run_file.h"
 
-enum { BENCH_SOURCES = 4, BENCH_SHIFTS = 12 };
+constexpr int BENCH_SOURCES = 4;
+constexpr int BENCH_SHIFTS = 12;
 
 typedef struct {
     Backend *backend;

@@ -10,7 +10,7 @@
 
 #include <gsl/gsl_statistics_double.h>
 
-enum { MAX_SAMPLES = 5 };
+constexpr int MAX_SAMPLES = 5;
 static const double SAMPLE_SECONDS = 0.02; // shorter runs are repeated within a sample
 static const double ENOUGH_SECONDS = 0.5;  // no further sample begins after this
 

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RANKS = 1000000 };
+constexpr int MOST_RANKS = 1000000;
 
 typedef struct {
     RunFile file;

@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SHORTEST_EXTENT = 4, LISTED_COUNTS = 24 };
+constexpr int SHORTEST_EXTENT = 4;
+constexpr int LISTED_COUNTS = 24;
 
 int64_t grid_ranks(Grid grid) {
     Lattice boxes = grid_boxes(grid);

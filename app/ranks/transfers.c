@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 // No rank needs room for more than these sites, whatever the caller's range: 38 MB of links.
-enum { PIECE_SITES = 1 << 16 };
+constexpr int PIECE_SITES = 1 << 16;
 
 typedef struct {
     Part *part;

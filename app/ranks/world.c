@@ -85,7 +85,8 @@ static bool load(int count, Error *error) {
 // --- Messages. ---
 
 // Counts are ints, so longer messages go in parts. Shift i has the tag i.
-enum { PART_BYTES = 1 << 30, TRANSFER_TAG = MAX_SHIFTS };
+constexpr int PART_BYTES = 1 << 30;
+constexpr int TRANSFER_TAG = MAX_SHIFTS;
 
 static int next_part(int64_t size, int64_t done) {
     return size - done < PART_BYTES ? (int)(size - done) : PART_BYTES;

@@ -86,9 +86,10 @@ static bool start_anew(Run *run, const RunFile *wanted, const char *device, Erro
     state->trajectory = file->run.start_trajectory;
     state->provenance = provenance_new(&run->device, checksum);
 
-    if (!create_chain(run, file, error) || !folder_create(run->folder, error) ||
-        (run->lock = folder_lock(run->folder, error)) < 0 ||
-        !folder_check_unused(run->folder, error))
+    if (!create_chain(run, file, error) || !folder_create(run->folder, error))
+        return false;
+    run->lock = folder_lock(run->folder, error);
+    if (run->lock < 0 || !folder_check_unused(run->folder, error))
         return false;
     folder_event(run->folder, state->trajectory, "started in %s on %s, with seed %" PRIu64,
                  run->folder, run->device.name, file->run.seed.value);
@@ -157,8 +158,8 @@ static bool go_on(Run *run, const RunFile *file, const Arguments *arguments, Err
     Path path;
     Error damage = {};
     RunFile wanted;
-    if ((run->lock = folder_lock(run->folder, error)) < 0 ||
-        !find_checkpoint(run, &path, &damage, error) ||
+    run->lock = folder_lock(run->folder, error);
+    if (run->lock < 0 || !find_checkpoint(run, &path, &damage, error) ||
         !wanted_settings(run, file, arguments, &wanted, error) ||
         !open_device(run, &wanted, arguments->device, error) ||
         !gauge_load(path.text, run->backend, false, nullptr, error) ||

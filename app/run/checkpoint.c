@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STATE_VERSION = 1 };
+constexpr int STATE_VERSION = 1;
 
 void checkpoint_free(Checkpoint *checkpoint) {
     results_free(&checkpoint->chain);

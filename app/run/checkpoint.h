@@ -19,7 +19,7 @@ typedef struct {
 
 void checkpoint_free(Checkpoint *checkpoint);
 
-enum { CHECKPOINT_NOTES = 3 };
+constexpr int CHECKPOINT_NOTES = 3;
 
 // The texts are for free().
 void checkpoint_notes(const Checkpoint *checkpoint, GaugeNote notes[CHECKPOINT_NOTES]);

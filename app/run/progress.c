@@ -7,7 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { BAR_WIDTH = 10, SECONDS_BETWEEN_TERMS = 60 };
+constexpr int BAR_WIDTH = 10;
+constexpr int SECONDS_BETWEEN_TERMS = 60;
 
 static void show_terms(Progress *progress, const StepRecord *step) {
     double now = seconds_now();

@@ -9,9 +9,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+// NOLINTBEGIN(readability-redundant-casting): GCC warns of comparing two kinds of enum
 static_assert((int)SAVE_ILDG == GAUGE_ILDG && (int)SAVE_NERSC == GAUGE_NERSC &&
                   (int)SAVE_MILC == GAUGE_MILC,
               "the formats are numbered alike");
+// NOLINTEND(readability-redundant-casting)
 
 struct Saver {
     const char *folder;

@@ -93,6 +93,7 @@ static bool take_name(const AtomicFile *file, Error *error) {
 }
 
 bool atomic_commit(AtomicFile *file, Error *error) {
+    // NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): a file that was begun is open
     bool written = fsync(file->descriptor) == 0 || write_failed(file->path, error);
     written &= close(file->descriptor) == 0 || write_failed(file->path, error);
     if (!written || !take_name(file, error)) {

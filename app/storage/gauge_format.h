@@ -30,7 +30,7 @@ bool nersc_parse(GaugeReader *reader, Error *error);
 bool milc_parse(GaugeReader *reader, Error *error);
 
 // Whether a file that begins with these bytes claims to be of that format.
-enum { SIGNATURE_SIZE = 16 };
+constexpr int SIGNATURE_SIZE = 16;
 bool gauge_hdf5_recognise(const char *start);
 bool ildg_recognise(const char *start);
 bool nersc_recognise(const char *start);

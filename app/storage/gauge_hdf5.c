@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1, RANK = DIMENSIONS + 3 };
+constexpr int FORMAT_VERSION = 1;
+constexpr int RANK = DIMENSIONS + 3;
 
 bool gauge_hdf5_recognise(const char *start) {
     return memcmp(start, "\x89HDF\r\n\x1a\n", 8) == 0;

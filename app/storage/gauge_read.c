@@ -45,16 +45,16 @@ double text_to_real(const char *text) {
     return end != text && only_space(end) ? value : NAN;
 }
 
-bool reader_set_lattice(GaugeReader *reader, const int64_t n[DIMENSIONS], Error *error) {
+bool reader_set_lattice(GaugeReader *reader, const int64_t extents[DIMENSIONS], Error *error) {
     double sites = 1;
     for (int mu = 0; mu < DIMENSIONS; mu++) {
-        sites *= n[mu] >= 1 && n[mu] <= INT16_MAX ? (double)n[mu] : INFINITY;
-        reader->header.lattice.extent[mu] = (int)n[mu];
+        sites *= extents[mu] >= 1 && extents[mu] <= INT16_MAX ? (double)extents[mu] : INFINITY;
+        reader->header.lattice.extent[mu] = (int)extents[mu];
     }
     return sites <= MAX_SITES || input_fail(&reader->input, error,
                                             "its header is damaged: a lattice of size %" PRId64
                                             "x%" PRId64 "x%" PRId64 "x%" PRId64 " is impossible",
-                                            n[0], n[1], n[2], n[3]);
+                                            extents[0], extents[1], extents[2], extents[3]);
 }
 
 bool reader_expect_size(const GaugeReader *reader, int64_t size, Error *error) {
@@ -181,7 +181,8 @@ bool gauge_read(GaugeReader *reader, GaugeSink *sink, void *context, uint64_t *c
     Survey survey;
     bool good = survey_begin(&survey, request, reader->input.path, error);
     for (int time = 0; good && time < request.lattice.extent[TIME]; time++) {
-        if (!(good = read_slice(reader, &survey, error)))
+        good = read_slice(reader, &survey, error);
+        if (!good)
             break;
         const Matrix *links = survey_slice(&survey, reader->exact ? SLICE_DECODE : SLICE_PROJECT);
         // After a flaw the reading goes on only to see whether a checksum explains it.

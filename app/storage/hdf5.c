@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_COMPRESSION = 1100 }; // a little more than deflate can reach
+constexpr int MAX_COMPRESSION = 1100; // a little more than deflate can reach
 
 // Failures reach the user through Error alone. The library keeps this setting for each thread.
 static void silence(void) {
@@ -120,7 +120,7 @@ hid_t hdf5_add_array(Hdf5Draft *draft, const char *path, hid_t type, int rank,
 
 // --- Reading. ---
 
-enum { CAUSE_SIZE = 200 };
+constexpr int CAUSE_SIZE = 200;
 
 static herr_t note_cause(unsigned depth, const H5E_error2_t *entry, void *cause) {
     if (depth == 0 && entry->desc)

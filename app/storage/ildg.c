@@ -11,8 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LIME_MAGIC = 0x456789ab, MESSAGE_BEGIN = 0x8000, MESSAGE_END = 0x4000 };
-enum { MAX_XML_SIZE = 1 << 20 };
+constexpr int LIME_MAGIC = 0x456789ab;
+constexpr int MESSAGE_BEGIN = 0x8000;
+constexpr int MESSAGE_END = 0x4000;
+constexpr int MAX_XML_SIZE = 1 << 20;
 
 // All big-endian. The data follows, padded to a multiple of eight bytes.
 typedef struct {

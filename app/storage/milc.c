@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAGIC = 20103 };
+constexpr int MAGIC = 20103;
 
 typedef struct {
     uint32_t magic, extent[DIMENSIONS];

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_HEADER_SIZE = 1 << 18 };
+constexpr int MAX_HEADER_SIZE = 1 << 18;
 
 #define CREATOR "quarkiln"
 
@@ -128,7 +128,8 @@ bool nersc_parse(GaugeReader *reader, Error *error) {
     char *text = allocate(size, 1);
     const char *values[KEYS] = {};
     bool valid = input_read(&reader->input, 0, text, size, error);
-    if (valid && !(reader->offset = split_header(text, size, values)))
+    reader->offset = valid ? split_header(text, size, values) : 0;
+    if (valid && !reader->offset)
         valid = input_fail(&reader->input, error,
                            "the file is truncated or damaged: its header has no END_HEADER");
     valid = valid && read_values(reader, values, error);

@@ -10,7 +10,8 @@
 #include <complex.h>
 #include <stdint.h>
 
-enum { SERIES_NAME_SIZE = 192, SERIES_MAX_RANK = 3 };
+constexpr int SERIES_NAME_SIZE = 192;
+constexpr int SERIES_MAX_RANK = 3;
 
 // Of one trajectory's array, which is in C order. Rank 0 is a single number.
 typedef struct {

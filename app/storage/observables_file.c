@@ -10,7 +10,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { FORMAT_VERSION = 1, DATASET_PATH_SIZE = SERIES_NAME_SIZE + 64 };
+constexpr int FORMAT_VERSION = 1;
+constexpr int DATASET_PATH_SIZE = SERIES_NAME_SIZE + 64;
 
 #define HISTORY "/history/"
 #define MEASUREMENTS "/measurements/"

@@ -117,7 +117,7 @@ static inline void add_rotated(Checksum *sum, uint32_t item, int64_t rank) {
 
 // Words whose ranks differ by 29 * 31 rotate alike, so they are folded together first.
 static Checksum milc_checksum(const char *bytes, int64_t first, int64_t words, bool big_endian) {
-    enum { PERIOD = 29 * 31 };
+    constexpr int PERIOD = 29 * 31;
     uint32_t folded[PERIOD] = {};
     for (int64_t start = 0; start < words; start += PERIOD)
         for (int64_t i = 0; i < PERIOD && start + i < words; i++)

@@ -10,7 +10,7 @@
 // Rounding to single precision moves an entry by 3e-7 at most.
 static const double UNITARITY_LIMIT = 1e-5;
 
-enum { SITES_WORTH_THREADS = 8192 };
+constexpr int SITES_WORTH_THREADS = 8192;
 
 // Threads take whole xy planes, and these are summed in order.
 struct PlaneNotes {

@@ -77,6 +77,7 @@ static const char *missing_feature(const VkPhysicalDeviceFeatures *core,
 }
 
 GpuInfo adapter_describe(VkPhysicalDevice adapter) {
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it in
     VkPhysicalDeviceVulkan12Properties properties12 = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
     VkPhysicalDeviceVulkan11Properties properties11 = {

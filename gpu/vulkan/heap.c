@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 128 };
+constexpr int ALIGNMENT = 128;
 
 static uint64_t slab_take(Slab *slab, int64_t bytes) {
     uint64_t start = slab->buffer.address;

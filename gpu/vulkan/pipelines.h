@@ -5,7 +5,9 @@
 #include "gpu/vulkan/context.h"
 #include "gpu/vulkan/shader.h"
 
-enum { KERNEL_OPTIONS = 2, MAX_PIPELINES = 256, ARGUMENT_BYTES = 2048 };
+constexpr int KERNEL_OPTIONS = 2;
+constexpr int MAX_PIPELINES = 256;
+constexpr int ARGUMENT_BYTES = 2048;
 
 typedef struct {
     const Shader *shader;

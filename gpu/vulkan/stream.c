@@ -2,12 +2,10 @@
 
 #include <string.h>
 
-enum {
-    REGION_BYTES = MAX_LAUNCHES * ARGUMENT_BYTES, // the arguments of one submission
-    ARGUMENT_ALIGNMENT = 256,
-    MAX_GROUPS_ACROSS = 65535,
-    SUBMISSION_THREADS = 1 << 25, // some tens of milliseconds
-};
+constexpr int REGION_BYTES = MAX_LAUNCHES * ARGUMENT_BYTES; // the arguments of one submission
+constexpr int ARGUMENT_ALIGNMENT = 256;
+constexpr int MAX_GROUPS_ACROSS = 65535;
+constexpr int SUBMISSION_THREADS = 1 << 25; // some tens of milliseconds
 
 static const VkPipelineStageFlags COMPUTE = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
 static const VkAccessFlags SHADER_ACCESS = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT;

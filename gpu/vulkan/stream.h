@@ -4,7 +4,8 @@
 
 #include "gpu/vulkan/pipelines.h"
 
-enum { SUBMISSIONS = 4, MAX_LAUNCHES = 96 };
+constexpr int SUBMISSIONS = 4;
+constexpr int MAX_LAUNCHES = 96;
 
 typedef struct {
     VkCommandPool pool;

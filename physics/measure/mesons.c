@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHANNELS = 8, AXIS_Z = 2, MAX_AXES = 2 };
+constexpr int CHANNELS = 8;
+constexpr int AXIS_Z = 2;
+constexpr int MAX_AXES = 2;
 
 // The correlators that one set of sources yields.
 typedef struct {

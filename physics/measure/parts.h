@@ -23,7 +23,7 @@ int trace_batch(int vectors); // sources solved together
 bool measure_condensate(const Measuring *m, int vectors);
 bool measure_number_density(const Measuring *m, int vectors);
 
-enum { MESON_MASSES = 4 }; // in one multi-shift solve
+constexpr int MESON_MASSES = 4; // in one multi-shift solve
 bool measure_mesons(const Measuring *m, const MesonSettings *settings);
 
 bool flow_check(const FlowSettings *settings, Error *error);

@@ -8,7 +8,8 @@
 
 static const double REFERENCE_VALUE = 0.3;
 
-enum { CUBIC = 4, QUARTIC = 5 }; // points
+constexpr int CUBIC = 4; // points
+constexpr int QUARTIC = 5;
 
 // Through neighbouring points of a table, as divided differences.
 typedef struct {

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { TRACE_BATCH = 8 };
+constexpr int TRACE_BATCH = 8;
 
 typedef enum { CONDENSATE, NUMBER_DENSITY } TraceKind;
 

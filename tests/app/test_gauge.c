@@ -81,13 +81,13 @@ static void a_nersc_header_has_the_back_ends_means(void **) {
     Loops loops = backend->loops(backend, false);
     save("field", backend, (GaugeHeader){.format = GAUGE_NERSC});
     char *text = read_text("field", nullptr);
-    assert_near(atof(strstr(text, "PLAQUETTE =") + 11), mean_plaquette(loops), 1e-13);
-    assert_near(atof(strstr(text, "LINK_TRACE =") + 12), loops.link_trace, 1e-13);
+    assert_near(strtod(strstr(text, "PLAQUETTE =") + 11, nullptr), mean_plaquette(loops), 1e-13);
+    assert_near(strtod(strstr(text, "LINK_TRACE =") + 12, nullptr), loops.link_trace, 1e-13);
     free(text);
 }
 
 static void notes_of_any_length_return(void **) {
-    enum { LONG = 300000 };
+    constexpr int LONG = 300000;
     char *text = memset(allocate(LONG + 1, 1), 'x', LONG);
     const GaugeNote notes[] = {{"settings", "β: 6\n"}, {"state", text}, {"empty", ""}, {"a", text}};
     for (int count = 0; count <= COUNT_OF(notes); count++) {

@@ -24,6 +24,7 @@ static void write_edited(Edit edit) {
     assert_non_null(at);
     char *rest = at + strlen(edit.old);
     FILE *file = fopen("field", "wb");
+    assert_non_null(file);
     fwrite(bytes, 1, at - bytes, file);
     fputs(edit.new, file);
     fwrite(rest, 1, bytes + size - rest, file);

@@ -10,7 +10,7 @@ static void check_file(const char *folder, const Node *file) {
     Lattice lattice = {};
     int *extent = lattice.extent;
     for (const Node *item = node_child(file, "dims")->first; item; item = item->next)
-        *extent++ = atoi(item->text);
+        *extent++ = (int)strtol(item->text, nullptr, 10);
     Backend *backend = open_backend(ON_REFERENCE, lattice);
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/gauge/%s", folder, file->key);
@@ -20,8 +20,9 @@ static void check_file(const char *folder, const Node *file) {
 
     const Node *answers = node_child(file, "reunitarised");
     Loops loops = backend->loops(backend, false);
-    assert_near(mean_plaquette(loops), atof(node_child(answers, "plaquette")->text), 1e-12);
-    assert_near(loops.link_trace, atof(node_child(answers, "link_trace")->text), 1e-12);
+    assert_near(mean_plaquette(loops), strtod(node_child(answers, "plaquette")->text, nullptr),
+                1e-12);
+    assert_near(loops.link_trace, strtod(node_child(answers, "link_trace")->text, nullptr), 1e-12);
 }
 
 static void each_loads_to_its_recorded_means(void **state) {

@@ -4,13 +4,13 @@
 
 // A row of the small run has some 30 numbers. The history is held once, with room to grow, and once
 // more while it is published.
-enum { BYTES_A_ROW = 1500, SLACK_BYTES = 8 << 20 };
+constexpr int BYTES_A_ROW = 1500;
+constexpr int SLACK_BYTES = 8 << 20;
 
 // Under AddressSanitizer, freed memory is held back, and the sanitizer finds the leaks instead.
-static void assert_memory_within(int64_t, int64_t, int64_t) {
-#ifndef __SANITIZE_ADDRESS__
-    assert_in_range(bytes, 0, baseline + SLACK_BYTES + rows * BYTES_A_ROW);
-#endif
+static void assert_memory_within(int64_t bytes, int64_t baseline, int64_t rows) {
+    if (!__has_feature(address_sanitizer))
+        assert_in_range(bytes, 0, baseline + SLACK_BYTES + rows * BYTES_A_ROW);
 }
 
 // Leaves "out" with a checkpoint at trajectory `rows`, and a made-up history of the same columns.

@@ -7,7 +7,8 @@
 #define FOUR_UPDATES                                                                               \
     RUN_SMALL " --set 'md={length: 0.2, integrator: leapfrog, steps: 4, levels: []}' --set "       \
               "run.thermalisation=0"
-enum { IN_THIRD_TRAJECTORY = 16 + 2 * 4 + 2, IN_ITS_FLOW = 16 + 3 * 4 + 1 };
+constexpr int IN_THIRD_TRAJECTORY = 16 + 2 * 4 + 2;
+constexpr int IN_ITS_FLOW = 16 + 3 * 4 + 1;
 
 #define ENDLESS RUN_SMALL " --set run.trajectories=1e6 --set run.checkpoint_every="
 

@@ -8,7 +8,11 @@
 #include <string.h>
 
 // From the SPIR-V specification.
-enum { HEADER_WORDS = 5, OP_I_ADD = 128, OP_F_ADD = 129, OP_F_MUL = 133, OP_BITWISE_XOR = 198 };
+constexpr int HEADER_WORDS = 5;
+constexpr int OP_I_ADD = 128;
+constexpr int OP_F_ADD = 129;
+constexpr int OP_F_MUL = 133;
+constexpr int OP_BITWISE_XOR = 198;
 
 // A copy in which the first instruction of one kind has become another with the same operands.
 static Spirv damaged(Spirv code, uint32_t from, uint32_t to) {

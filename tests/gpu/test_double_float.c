@@ -49,8 +49,13 @@ static void every_action_agrees_with_the_reference(void **) {
 // lose a low word. A software device does not, so the code itself is inspected.
 static void no_sum_or_negation_is_left_to_the_compiler(void **) {
     // From the SPIR-V specification.
-    enum { BOUND = 3, HEADER_WORDS = 5, OP_DECORATE = 71, NO_CONTRACTION = 42 };
-    enum { OP_F_NEGATE = 127, OP_F_ADD = 129, OP_F_SUB = 131 };
+    constexpr int BOUND = 3;
+    constexpr int HEADER_WORDS = 5;
+    constexpr int OP_DECORATE = 71;
+    constexpr int NO_CONTRACTION = 42;
+    constexpr int OP_F_NEGATE = 127;
+    constexpr int OP_F_ADD = 129;
+    constexpr int OP_F_SUB = 131;
     const Shader *shaders[] = {&shader_hop,   &shader_drift,   &shader_gauge_kick, &shader_loops,
                                &shader_stout, &shader_project, &shader_recurrence};
     for (int i = 0; i < COUNT_OF(shaders); i++) {
@@ -73,7 +78,8 @@ static void no_sum_or_negation_is_left_to_the_compiler(void **) {
 }
 
 static void doubles_cross_with_48_bits_at_any_size(void **) {
-    enum { SITES = 128, REALS = 2 * COLOURS * SITES };
+    constexpr int SITES = 128;
+    constexpr int REALS = 2 * COLOURS * SITES;
     Backend *backend = open_gpu((Lattice){{4, 4, 4, 4}}, BARE);
     double sent[REALS], received[REALS];
     for (int i = 0; i < REALS; i++) // the second kind lies just below a power of two
@@ -96,7 +102,7 @@ static void doubles_cross_with_48_bits_at_any_size(void **) {
 }
 
 static void heavy_mesons_are_right_or_refused(void **) {
-    enum { NT = 64 };
+    constexpr int NT = 64;
     const Lattice lattice = {{4, 4, 4, NT}};
     Backend *device = open_gpu(lattice, BARE), *reference = open_backend(ON_REFERENCE, lattice);
     set_rough_links(device, 1, USUAL_ROUGHNESS);

@@ -56,7 +56,7 @@ static void matches_libm_from_the_centre_to_the_farthest_tail(void **) {
 
 // Each within five standard errors.
 static void moments_and_tails_are_normal(void **) {
-    enum { PAIRS = 1 << 21 };
+    constexpr int PAIRS = 1 << 21;
     const double n = 2.0 * PAIRS, moments[] = {1, 0, 1, 0, 3, 0, 15, 0, 105, 0, 945, 0, 10395};
     double sums[7] = {}, beyond[5] = {};
     for (int site = 0; site < PAIRS; site++) {
@@ -78,7 +78,7 @@ static void moments_and_tails_are_normal(void **) {
 }
 
 static void assert_draws_independent(Noise other, int64_t sites_apart, int other_draw) {
-    enum { SAMPLES = 1 << 16 };
+    constexpr int SAMPLES = 1 << 16;
     static double x[SAMPLES], y[SAMPLES];
     for (int site = 0; site < SAMPLES; site++) {
         x[site] = to_double(predicted(test_noise(3), site, 0).cosine);

@@ -23,7 +23,9 @@ static int strikes, kicks; // strikes still to come, and kicks so far
 
 // Only once the links have moved.
 static bool strike(Failure kind) {
-    return failure == kind && kicks > 3 && strikes > 0 && strikes--;
+    bool due = failure == kind && kicks > 3 && strikes > 0;
+    strikes -= due;
+    return due;
 }
 
 static void faulty_kick(Backend *backend, Momenta *p, Solve *solves, int count,

@@ -175,7 +175,7 @@ static void smeared_quarks_are_reversible(void **state) {
 }
 
 static void coarse_links_move_the_energy_as_forecast(void **state) {
-    enum { TRIALS = 6 };
+    constexpr int TRIALS = 6;
     Backend *backend = test_backend(state, SMALLEST_LATTICE);
     Theory theory = simple_theory(5.5, 2, 0.4);
     theory.smearing.kind = SMEARING_HISQ;

@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-enum { EXTENT = 32, LENGTH = 200 };
+constexpr int EXTENT = 32;
+constexpr int LENGTH = 200;
 static const double MASS = 0.4;
 
 static double state_at(double mass, int t) {
@@ -30,7 +31,7 @@ static Samples correlator(gsl_rng *generator, double excited) {
 
 // The mean and the mean square of the pulls of many fits.
 static void fit_many(double excited, int from, double *mean, double *square) {
-    enum { TRIALS = 150 };
+    constexpr int TRIALS = 150;
     gsl_rng *generator = seeded_generator(2);
     *mean = *square = 0;
     for (int trial = 0; trial < TRIALS; trial++) {

@@ -154,7 +154,7 @@ static void flow_converges_with_fixed_and_adaptive_steps(void **state) {
 
 // For t^2 E = a t + b t^2, both scales solve quadratic equations.
 static void scales_from_a_known_curve(void **) {
-    enum { COUNT = 30 };
+    constexpr int COUNT = 30;
     const double a = 0.1, b = 0.02;
     double t[COUNT] = {}, energy[COUNT] = {};
     for (int n = 1; n < COUNT; n++) {
@@ -169,7 +169,7 @@ static void scales_from_a_known_curve(void **) {
 
 // For t^2 E = a t^4, w0^8 = 0.3 / (4 a): it must follow a also where w0^2 passes a recorded time.
 static void w0_does_not_stick_to_a_recorded_time(void **) {
-    enum { COUNT = 20 };
+    constexpr int COUNT = 20;
     double t[COUNT], energy[COUNT];
     for (int i = -3; i <= 3; i++) {
         double a = 0.075 * (1 + 1e-5 * i);

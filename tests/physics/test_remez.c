@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { POINTS = 4000 };
+constexpr int POINTS = 4000;
 
 static double grid_point(const PowerFunction *f, int i) {
     return f->low * expm1(log1p(f->upper / f->low) * i / POINTS);

@@ -42,7 +42,7 @@ static void recovers_known_error_and_time(void **state) {
 }
 
 static void pulls_of_short_replicas_have_unit_variance(void **state) {
-    enum { TRIALS = 1000 };
+    constexpr int TRIALS = 1000;
     double squares = 0, tau = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         Estimate estimate = estimate_and_free(synthetic(*state, 4, 500, 1, 4));
@@ -54,7 +54,7 @@ static void pulls_of_short_replicas_have_unit_variance(void **state) {
 }
 
 static void transform_equals_direct_sum(void **state) {
-    enum { LAGS = 20 };
+    constexpr int LAGS = 20;
     for (int64_t count = LAGS; count < 80; count++) {
         // Three replicas: a short one, an empty one and a longer one.
         Samples samples = synthetic(*state, 3, count, 2, 3);
@@ -133,7 +133,8 @@ static void derived_error_cancels_shared_noise(void **state) {
 
 static void variance_is_unbiased_in_short_noisy_runs(void **state) {
     // The plain variance would be low by 2 tau / N = 4%, and high by the noise's 50%.
-    enum { TRIALS = 4000, LENGTH = 200 };
+    constexpr int TRIALS = 4000;
+    constexpr int LENGTH = 200;
     double mean = 0, squares = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         Samples x = synthetic(*state, 1, LENGTH, 1, 4);

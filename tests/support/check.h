@@ -8,6 +8,14 @@
 
 #include <cmocka.h>
 
+// The analyser cannot see that a failed assertion leaves the test.
+#ifdef __clang_analyzer__
+#undef assert_true
+#undef assert_non_null
+#define assert_true(condition) ((condition) ? (void)0 : unreachable())
+#define assert_non_null(pointer) assert_true(pointer)
+#endif
+
 // Fails unless |actual - expected| <= tolerance; a NaN always fails.
 #define assert_near(actual, expected, tolerance)                                                   \
     check_near(actual, expected, tolerance, #actual, __FILE__, __LINE__)

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { EXTENT = 16, FLOW_TIMES = 21 };
+constexpr int EXTENT = 16;
+constexpr int FLOW_TIMES = 21;
 
 typedef struct {
     Wander plaquette, polyakov, condensate, charge, white;

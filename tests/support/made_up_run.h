@@ -12,7 +12,8 @@ constexpr double MADE_UP_CONDENSATE = 1.2;
 constexpr double MADE_UP_CONDENSATE_WIDTH = 0.05; // without the noise of the vectors
 constexpr double MADE_UP_PION_MASS = 0.6;
 constexpr double MADE_UP_FLOW_SLOPE = 0.25; // t^2 E = slope * t, so t0 = w0^2 = 0.3 / slope
-enum { MADE_UP_VOLUME = 1024, MADE_UP_THERMALISATION = 50 };
+constexpr int MADE_UP_VOLUME = 1024;
+constexpr int MADE_UP_THERMALISATION = 50;
 
 typedef struct {
     const char *folder;

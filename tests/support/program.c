@@ -45,6 +45,7 @@ void write_text(const char *path, const char *format, ...) {
 
 static char *read_and_close(int descriptor, size_t *size) {
     struct stat status;
+    assert_true(descriptor >= 0);
     assert_int_equal(fstat(descriptor, &status), 0);
     char *text = allocate(status.st_size + 1, 1);
     assert_int_equal(pread(descriptor, text, status.st_size, 0), status.st_size);

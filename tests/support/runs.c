@@ -120,7 +120,7 @@ void assert_same_run(const char *folder, const char *other) {
 }
 
 void wait_for_log(Process process, const char *text) {
-    enum { CAPACITY = 1 << 20 };
+    constexpr int CAPACITY = 1 << 20;
     char *log = allocate(CAPACITY + 1, 1);
     for (;; usleep(5000)) {
         siginfo_t ended = {};

@@ -10,7 +10,7 @@
 // them tuning, with measurements, a checkpoint after every second and a kept field after every
 // third.
 void write_small_run(void);
-enum { SMALL_RUN = 8 };
+constexpr int SMALL_RUN = 8;
 
 // The arguments for that run on the reference.
 #define RUN_SMALL "run run.yaml --device cpu"

@@ -44,7 +44,7 @@ static void operations_on_random_links(void **) {
 }
 
 static void heavy_mesons_agree_at_every_distance(void **) {
-    enum { NT = 64 };
+    constexpr int NT = 64;
     Twins twins = rough_twins((Lattice){{4, 4, 4, NT}}, USUAL_ROUGHNESS);
     Theory theory = one_flavour(ONE_LINK, 1.5);
     Results device = measured(twins.device, &theory, (MeasureSettings){.mesons.every = 1});

@@ -101,7 +101,7 @@ static void exact_traces(void **state) {
 // A corner wall has momenta 0 and pi alone, so its propagator is that of one dimension. With
 // sinh E = m, it is exp(-E t) / cosh E and its mirror image, which interferes with the sign (-1)^t.
 static void heavy_quark_far_from_a_wall(void **state) {
-    enum { NT = 64 };
+    constexpr int NT = 64;
     Backend *backend = test_backend(state, (Lattice){{4, 4, 4, NT}});
     const double mass = 2, energy = asinh(mass);
     Theory theory = one_flavour(ONE_LINK, mass);

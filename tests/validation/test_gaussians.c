@@ -5,8 +5,11 @@
 #include <math.h>
 
 static const Lattice LATTICE = {{8, 8, 8, 16}};
-enum { SITES = 8 * 8 * 8 * 16, PER_SITE = DIMENSIONS * GENERATORS, PER_FIELD = SITES * PER_SITE };
-enum { FIELDS = 4, COUNT = FIELDS * PER_FIELD };
+constexpr int SITES = 8 * 8 * 8 * 16;
+constexpr int PER_SITE = DIMENSIONS * GENERATORS;
+constexpr int PER_FIELD = SITES * PER_SITE;
+constexpr int FIELDS = 4;
+constexpr int COUNT = FIELDS * PER_FIELD;
 
 // Fields that differ from the first in the key's upper half, the trajectory or the instance.
 static double *drawn_momenta(Backend *backend) {

@@ -5,7 +5,7 @@
 #include <math.h>
 
 static const Lattice LATTICE = {{4, 4, 6, 4}};
-enum { POLES = 4 };
+constexpr int POLES = 4;
 
 static Rational four_poles(void) {
     return (Rational){

@@ -18,7 +18,8 @@ static const PathSum LEVEL_2 = {1, 1.0 / 16, 1.0 / 64, 1.0 / 384, -1.0 / 8};
 static const double EPSILON_WEIGHT = 1.0 / 8, NAIK_WEIGHT = -1.0 / 24;
 
 enum { STAGE_Y, STAGE_W, STAGE_ONE, STAGE_ONE_BY_EPSILON, STAGE_THREE, STAGES };
-enum { SIDES = DIMENSIONS - 1, SCRATCH_FIELDS = 4 };
+constexpr int SIDES = DIMENSIONS - 1;
+constexpr int SCRATCH_FIELDS = 4;
 
 // The brackets of F for one mu. The other axes are numbered k = 0, 1, 2.
 typedef struct {

@@ -69,8 +69,10 @@ typedef struct {
 static Series series_for(const Matrix *a) {
     Series series = {.order = 1};
     double norm = sqrt(overlap(a, a));
-    for (; norm > 1 && isfinite(norm); norm /= 2)
+    while (norm > 1 && isfinite(norm)) {
+        norm /= 2;
         series.halvings++;
+    }
     for (double term = 1; term > DBL_EPSILON / 8 && isfinite(norm); series.order++)
         term *= norm / series.order;
     return series;
@@ -182,7 +184,7 @@ static void complete_row(Matrix *rows, int i) {
 // One-sided Jacobi: rotate until the rows of left^dag a are orthogonal. It never forms a^dag a, so
 // it loses nothing on small or equal singular values.
 Svd singular_values(const Matrix *a) {
-    enum { MAX_SWEEPS = 30 };
+    constexpr int MAX_SWEEPS = 30;
     Matrix rows = *a, mixing = IDENTITY;
     bool rotated = true;
     for (int sweep = 0; rotated && sweep < MAX_SWEEPS; sweep++) {

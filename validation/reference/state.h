@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 // A step along the lattice is a direction mu or its opposite, back(mu).
-enum { STEPS = 2 * DIMENSIONS };
+constexpr int STEPS = 2 * DIMENSIONS;
 
 static inline int back(int step) {
     return step ^ DIMENSIONS;
