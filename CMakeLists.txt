@@ -5,8 +5,8 @@ set(oldest_GNU 16)
 set(oldest_Clang 22)
 if(CMAKE_C_COMPILER_VERSION VERSION_LESS "${oldest_${CMAKE_C_COMPILER_ID}}")
   message(FATAL_ERROR "quarkiln needs GCC ${oldest_GNU} or Clang ${oldest_Clang}, and "
-    "${CMAKE_C_COMPILER} is version ${CMAKE_C_COMPILER_VERSION}. Delete ${PROJECT_BINARY_DIR}, "
-    "and name a newer compiler in the variable CC; see docs/building.md.")
+    "${CMAKE_C_COMPILER} is version ${CMAKE_C_COMPILER_VERSION}. Name a newer one in the "
+    "variable CC, and delete ${PROJECT_BINARY_DIR}/CMakeCache.txt; see docs/building.md.")
 endif()
 
 if(NOT CMAKE_BUILD_TYPE)
