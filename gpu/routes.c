@@ -118,5 +118,7 @@ void gpu_describe_routes(const Workload *workload, const GpuRoute *route, FILE *
     }
     fputs("  heat bath, energies and measurements: ", out);
     describe_links(&workload->smearing, PRECISION_FULL, false, arithmetic, out);
-    fputs("    (an error here would bias the ensemble, and grows with the volume)\n", out);
+    fputs("    (an error here would bias the ensemble, and grows with the volume)\n"
+          "  long solves of measurements: passes as in a mixed force, each corrected in full\n",
+          out);
 }

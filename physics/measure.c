@@ -64,15 +64,13 @@ bool measure_check(const MeasureSettings *s, const Theory *theory, const Lattice
 }
 
 void measure_workload(const MeasureSettings *s, const Theory *theory, Workload *workload) {
+    // Sources, solutions where they are kept, and what invert() takes.
     if (s->condensate.every)
-        raise_to(&workload->quark_fields, trace_batch(s->condensate.vectors));
+        raise_to(&workload->quark_fields, 2 * trace_batch(s->condensate.vectors) + 1);
     if (s->number_density.every)
-        raise_to(&workload->quark_fields, 2 * trace_batch(s->number_density.vectors) + 2);
-    if (s->mesons.every) {
-        int masses = smaller(theory->flavour_count, MESON_MASSES);
-        raise_to(&workload->quark_fields, COLOURS * (1 + masses) + 1);
-        raise_to(&workload->full_poles, masses);
-    }
+        raise_to(&workload->quark_fields, 3 * trace_batch(s->number_density.vectors) + 3);
+    if (s->mesons.every)
+        raise_to(&workload->quark_fields, 3 * COLOURS + 2);
     if (s->condensate.every || s->number_density.every || s->mesons.every) {
         raise_to(&workload->full_poles, 1);
         workload->quarks = true;
@@ -98,21 +96,6 @@ MeasureSettings measure_due(MeasureSettings s, int64_t trajectory) {
 bool measuring_alive(const Measuring *m) {
     return error_forward(m->error, &m->backend->error) &&
            (!interrupted() || error_set(m->error, STATUS_STOPPED, "stopped while measuring"));
-}
-
-bool measuring_solve(const Measuring *m, Solve *solves, int count, const char *what) {
-    for (int i = 0; i < count; i++)
-        solves[i].max_iterations = m->max_iterations;
-    m->backend->solve(m->backend, solves, count, PRECISION_FULL);
-    if (!measuring_alive(m))
-        return false;
-    for (int i = 0; i < count; i++)
-        if (!solves[i].converged)
-            return error_set(m->error, STATUS_NUMERICS,
-                             "a solve for the %s did not converge in %d iterations: raise "
-                             "measure.max_iterations",
-                             what, solves[i].iterations);
-    return true;
 }
 
 static void measure_wilson_loops(const Measuring *m, const WilsonLoopSettings *settings) {

@@ -15,35 +15,11 @@ typedef struct {
     const Measuring *m;
     const MesonSettings *settings;
     int axis_count, axes[MAX_AXES]; // a wall lies across the first
+    Parity parity;                  // of the sources
     double weight;
     double *channels[MAX_AXES][MAX_FLAVOURS], *pions[MAX_AXES][MAX_FLAVOURS];
-    QuarkField *sources[COLOURS], *solutions[COLOURS][MESON_MASSES], *hopped;
+    QuarkField *sources[COLOURS], *solutions[COLOURS], *hopped;
 } Mesons;
-
-// Flavours with one Dirac operator, by rising mass.
-typedef struct {
-    int count, flavours[MESON_MASSES];
-} Group;
-
-static Group next_group(const Theory *theory, bool done[MAX_FLAVOURS]) {
-    Group group = {};
-    Dirac dirac = {};
-    while (group.count < MESON_MASSES) {
-        int lightest = -1;
-        for (int f = 0; f < theory->flavour_count; f++) {
-            Dirac own = theory_dirac(theory, f);
-            if (!done[f] && (group.count == 0 || dirac_equal(&own, &dirac)) &&
-                (lightest < 0 || theory->flavours[f].mass < theory->flavours[lightest].mass))
-                lightest = f;
-        }
-        if (lightest < 0)
-            break;
-        dirac = theory_dirac(theory, lightest);
-        done[lightest] = true;
-        group.flavours[group.count++] = lightest;
-    }
-    return group;
-}
 
 // Walls are normalised so that they average to the point source's correlator.
 static void fill_sources(Mesons *mesons) {
@@ -99,29 +75,23 @@ static void contract(const Mesons *mesons, int flavour, const QuarkField *field,
     }
 }
 
-static bool propagate(Mesons *mesons, const Group *group) {
+static bool propagate(Mesons *mesons, int flavour) {
     const Measuring *m = mesons->m;
-    Dirac dirac = theory_dirac(m->theory, group->flavours[0]);
-    Rational masses = {.upper = INFINITY, .pole_count = group->count};
-    for (int i = 0; i < group->count; i++) {
-        double mass = m->theory->flavours[group->flavours[i]].mass;
-        masses.poles[i] = (Pole){mass * mass, 1, solver_tolerance(mesons, mass)};
-    }
-    Solve solves[COLOURS];
+    double mass = m->theory->flavours[flavour].mass;
+    const Inverse inverse = {theory_dirac(m->theory, flavour), mesons->parity, mass,
+                             solver_tolerance(mesons, mass), "mesons"};
+    fill_sources(mesons);
+    Inversion inversions[COLOURS];
     for (int c = 0; c < COLOURS; c++)
-        solves[c] = (Solve){.dirac = dirac,
-                            .function = &masses,
-                            .source = mesons->sources[c],
-                            .solutions = mesons->solutions[c]};
-    if (!measuring_solve(m, solves, COLOURS, "mesons"))
+        inversions[c] = (Inversion){.source = mesons->sources[c], .solution = mesons->solutions[c]};
+    if (!invert(m, &inverse, inversions, COLOURS))
         return false;
-    for (int i = 0; i < group->count; i++)
-        for (int c = 0; c < COLOURS; c++) {
-            const QuarkField *x = mesons->solutions[c][i];
-            contract(mesons, group->flavours[i], x, mesons->weight * masses.poles[i].shift);
-            m->backend->hop(m->backend, mesons->hopped, &dirac, x, PRECISION_FULL);
-            contract(mesons, group->flavours[i], mesons->hopped, mesons->weight);
-        }
+    for (int c = 0; c < COLOURS; c++) {
+        const QuarkField *x = mesons->solutions[c];
+        contract(mesons, flavour, x, mesons->weight * mass * mass);
+        m->backend->hop(m->backend, mesons->hopped, &inverse.dirac, x, PRECISION_FULL);
+        contract(mesons, flavour, mesons->hopped, mesons->weight);
+    }
     return true;
 }
 
@@ -147,24 +117,21 @@ static bool measure_along(const Measuring *m, const MesonSettings *settings, con
     add_results(&mesons);
 
     const int *x = settings->source;
-    Parity parity = site_parity((Site){{x[0], x[1], x[2], x[3]}});
-    mesons.hopped = backend->new_quark(backend, !parity);
+    mesons.parity = site_parity((Site){{x[0], x[1], x[2], x[3]}});
+    mesons.hopped = backend->new_quark(backend, !mesons.parity);
     for (int c = 0; c < COLOURS; c++) {
-        mesons.sources[c] = backend->new_quark(backend, parity);
-        for (int i = 0; i < MESON_MASSES && i < m->theory->flavour_count; i++)
-            mesons.solutions[c][i] = backend->new_quark(backend, parity);
+        mesons.sources[c] = backend->new_quark(backend, mesons.parity);
+        mesons.solutions[c] = backend->new_quark(backend, mesons.parity);
     }
-    fill_sources(&mesons);
 
-    bool done[MAX_FLAVOURS] = {}, solved = true;
-    for (Group group; solved && (group = next_group(m->theory, done)).count > 0;)
-        solved = propagate(&mesons, &group);
+    bool solved = true;
+    for (int f = 0; f < m->theory->flavour_count && solved; f++)
+        solved = propagate(&mesons, f);
 
     backend->free_quark(backend, mesons.hopped);
     for (int c = 0; c < COLOURS; c++) {
         backend->free_quark(backend, mesons.sources[c]);
-        for (int i = 0; i < MESON_MASSES; i++)
-            backend->free_quark(backend, mesons.solutions[c][i]);
+        backend->free_quark(backend, mesons.solutions[c]);
     }
     return solved;
 }

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-constexpr int TRACE_BATCH = 8;
-
 typedef enum { CONDENSATE, NUMBER_DENSITY } TraceKind;
 
 static const char *const NAMES[] = {"condensate", "number_density"};
@@ -17,8 +15,8 @@ typedef struct {
     TraceKind kind;
     bool exact;
     int samples, batch;
-    QuarkField *sources[TRACE_BATCH];
-    QuarkField *solutions[TRACE_BATCH], *odd[2]; // for the number density
+    QuarkField *sources[INVERSION_BATCH];
+    QuarkField *solutions[INVERSION_BATCH], *odd[2]; // for the number density
 } Trace;
 
 static int64_t even_dimension(const Backend *backend) {
@@ -53,43 +51,45 @@ static double solver_tolerance(const Trace *trace, double mass) {
     return accuracy;
 }
 
+static void fill_source(const Trace *trace, int flavour, int sample) {
+    Backend *backend = trace->m->backend;
+    Source source = sample_source(trace, flavour, sample);
+    backend->fill_quark(backend, trace->sources[sample % trace->batch], &source);
+}
+
 // The estimate of trace / V from one solved source. A Gaussian vector's direction is uniform and
 // independent of its length, so dividing by its norm lowers the variance and adds no bias.
-static double estimate(const Trace *trace, const Solve *solve, double mass) {
+static double estimate(const Trace *trace, const Inverse *inverse, const Inversion *solved) {
     Backend *backend = trace->m->backend;
-    double value = 2 * mass * solve->form;
+    double value = 2 * inverse->mass * solved->form;
     if (trace->kind == NUMBER_DENSITY) {
-        backend->hop(backend, trace->odd[0], &solve->dirac, solve->result, PRECISION_FULL);
-        backend->hop_by_mu(backend, trace->odd[1], &solve->dirac, solve->source);
+        backend->hop(backend, trace->odd[0], &inverse->dirac, solved->solution, PRECISION_FULL);
+        backend->hop_by_mu(backend, trace->odd[1], &inverse->dirac, solved->source);
         value = 2 * creal(backend->dot(backend, trace->odd[0], trace->odd[1]));
     }
-    double norm = trace->exact ? 1 : creal(backend->dot(backend, solve->source, solve->source));
+    double norm = trace->exact ? 1 : creal(backend->dot(backend, solved->source, solved->source));
     return value / norm * COLOURS / 2;
 }
 
 static bool trace_flavour(const Trace *trace, int f) {
     const Measuring *m = trace->m;
     const Flavour *flavour = &m->theory->flavours[f];
-    const Rational inverse = {
-        .upper = INFINITY,
-        .pole_count = 1,
-        .poles = {{flavour->mass * flavour->mass, 1, solver_tolerance(trace, flavour->mass)}}};
+    const Inverse inverse = {theory_dirac(m->theory, f), EVEN, flavour->mass,
+                             solver_tolerance(trace, flavour->mass), NAMES[trace->kind]};
     double n = 0, mean = 0, scatter = 0; // Welford's running sums
     for (int first = 0; first < trace->samples; first += trace->batch) {
-        Solve solves[TRACE_BATCH];
-        int count = 0;
-        for (; count < trace->batch && first + count < trace->samples; count++) {
-            Source source = sample_source(trace, f, first + count);
-            m->backend->fill_quark(m->backend, trace->sources[count], &source);
-            solves[count] = (Solve){.dirac = theory_dirac(m->theory, f),
-                                    .function = &inverse,
-                                    .source = trace->sources[count],
-                                    .result = trace->solutions[count]};
+        Inversion inversions[INVERSION_BATCH];
+        int count = smaller(trace->batch, trace->samples - first);
+        for (int i = 0; i < count; i++) {
+            fill_source(trace, f, first + i);
+            inversions[i] =
+                (Inversion){.source = trace->sources[i], .solution = trace->solutions[i]};
         }
-        if (!measuring_solve(m, solves, count, NAMES[trace->kind]))
+        if (!invert(m, &inverse, inversions, count))
             return false;
         for (int i = 0; i < count; i++) {
-            double value = estimate(trace, &solves[i], flavour->mass), change = value - mean;
+            fill_source(trace, f, first + i); // again, since the inversion used it up
+            double value = estimate(trace, &inverse, &inversions[i]), change = value - mean;
             mean += change / ++n;
             scatter += change * (value - mean);
         }
@@ -103,7 +103,7 @@ static bool trace_flavour(const Trace *trace, int f) {
 }
 
 int trace_batch(int vectors) {
-    return vectors == VECTORS_EXACT ? TRACE_BATCH : smaller(vectors, TRACE_BATCH);
+    return vectors == VECTORS_EXACT ? INVERSION_BATCH : smaller(vectors, INVERSION_BATCH);
 }
 
 static bool measure_trace(const Measuring *m, TraceKind kind, int vectors) {

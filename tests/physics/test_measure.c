@@ -103,7 +103,7 @@ static void channels_have_their_signs(void **state) {
     backend->free_quark(backend, x[ODD]);
 }
 
-static void flavours_solved_together_keep_their_own_mesons(void **state) {
+static void flavours_measured_together_keep_their_own_mesons(void **state) {
     Backend *backend = test_backend(state, SMALL);
     set_rough_links(backend, 4, 0.35);
     Theory theory = {.flavour_count = 7};
@@ -241,7 +241,7 @@ int main(void) {
         on_reference(noise_estimates_have_no_bias),
         on_reference(random_wall_averages_its_points),
         on_both_backends(channels_have_their_signs),
-        on_both_backends(flavours_solved_together_keep_their_own_mesons),
+        on_both_backends(flavours_measured_together_keep_their_own_mesons),
         on_both_backends(flow_converges_with_fixed_and_adaptive_steps),
         cmocka_unit_test(scales_from_a_known_curve),
         cmocka_unit_test(w0_does_not_stick_to_a_recorded_time),
