@@ -1,5 +1,5 @@
 // The solves of measurements, by defect correction: each pass solves for the residual at the
-// force's precision, which takes under half the time, and then corrects the residual in full.
+// force's precision, which moves under half the bytes, and then corrects the residual in full.
 // Errors are in the norm |e|^2 = e^dag (A + m^2) e, where a residual r leaves at most |r| / m.
 #include "physics/measure/parts.h"
 
