@@ -156,6 +156,8 @@ struct Backend {
     void (*solve)(Backend *, Solve *solves, int count, Precision);
 };
 
+double squared_norm(Backend *backend, const QuarkField *field);
+
 // Multiplies the links by exp(i roughness p), with Gaussian momenta p.
 void roughen_links(Backend *backend, Noise noise, double roughness);
 

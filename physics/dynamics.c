@@ -216,7 +216,7 @@ static double heat_bath(Dynamics *d, int first, int count, Noise noise) {
         sources[i] = backend->new_quark(backend, EVEN);
         Source source = gaussian_source(noise);
         backend->fill_quark(backend, sources[i], &source);
-        norm += creal(backend->dot(backend, sources[i], sources[i]));
+        norm += squared_norm(backend, sources[i]);
         add_solve(d, phi->term, &d->rationals[phi->term].heat_bath, sources[i])->result =
             phi->field;
     }

@@ -123,7 +123,7 @@ bool survey_spectrum(Backend *backend, const Theory *theory, const MdSettings *p
     QuarkField *source = backend->new_quark(backend, EVEN);
     Source everywhere = gaussian_source(noise);
     backend->fill_quark(backend, source, &everywhere);
-    double norm = creal(backend->dot(backend, source, source));
+    double norm = squared_norm(backend, source);
     Rational functions[MAX_PROBES];
     Solve solves[MAX_PROBES];
     for (int k = 0; k < count; k++) {

@@ -98,7 +98,7 @@ static void solve_coarsely(Bench *bench, Precision precision, int count) {
 }
 
 static double norm(Backend *backend, const QuarkField *field) {
-    return sqrt(creal(backend->dot(backend, field, field)));
+    return sqrt(squared_norm(backend, field));
 }
 
 // The largest over the shifts, against solutions in full precision.

@@ -36,10 +36,6 @@ typedef struct {
     double contraction; // from ROUNDING, unless the corrections shrink more slowly
 } Progress;
 
-static double squared_norm(Backend *backend, const QuarkField *field) {
-    return creal(backend->dot(backend, field, field));
-}
-
 static Rational inverse_function(double mass, double tolerance) {
     return (Rational){.upper = INFINITY, .pole_count = 1, .poles = {{mass * mass, 1, tolerance}}};
 }

@@ -67,7 +67,7 @@ static double estimate(const Trace *trace, const Inverse *inverse, const Inversi
         backend->hop_by_mu(backend, trace->odd[1], &inverse->dirac, solved->source);
         value = 2 * creal(backend->dot(backend, trace->odd[0], trace->odd[1]));
     }
-    double norm = trace->exact ? 1 : creal(backend->dot(backend, solved->source, solved->source));
+    double norm = trace->exact ? 1 : squared_norm(backend, solved->source);
     return value / norm * COLOURS / 2;
 }
 

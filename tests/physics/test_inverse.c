@@ -7,10 +7,6 @@
 
 static const Lattice SMALL = {{4, 4, 4, 4}};
 
-static double squared_norm(Backend *backend, const QuarkField *field) {
-    return creal(backend->dot(backend, field, field));
-}
-
 // Each source has another size, so that the errors are seen to be relative.
 static QuarkField *new_source(Backend *backend, Parity parity, int number) {
     QuarkField *source = random_quark(backend, parity, number);

@@ -16,7 +16,7 @@ static Rational four_poles(void) {
 }
 
 static double norm_of(Backend *backend, const QuarkField *field) {
-    return sqrt(creal(backend->dot(backend, field, field)));
+    return sqrt(squared_norm(backend, field));
 }
 
 static void each_shift_meets_its_own_tolerance(void **state) {
