@@ -320,8 +320,9 @@ void ildg_compose(const GaugeHeader *header, const char *path, const Totals *tot
     add_text(head, LOGICAL_NAME, 0, &text);
     add_header(head, ILDG_LINKS, 0, size * lattice_volume(&header->lattice));
 
+    // No leading zeros, as in QIO: SIMULATeQCD compares the checksums as text.
     bytes_print(&text,
-                XML "<scidacChecksum><version>1.0</version><suma>%08x</suma><sumb>%08x</sumb>"
+                XML "<scidacChecksum><version>1.0</version><suma>%x</suma><sumb>%x</sumb>"
                     "</scidacChecksum>",
                 totals->checksum.a, totals->checksum.b);
     add_text(&frame->tail, SCIDAC_CHECKSUM, MESSAGE_END, &text);

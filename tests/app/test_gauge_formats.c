@@ -1,6 +1,6 @@
 // Headers as other programs write them, and broken ones: edited copies of the fuzz seeds, which all
 // hold one field of two sites.
-#include "app/storage/gauge.h"
+#include "app/storage/gauge_format.h"
 #include "tests/support/program.h"
 
 #include <stdio.h>
@@ -131,6 +131,17 @@ static void lime_records(void **) {
     assert_outcome(nullptr, "no LIME record at byte");
 }
 
+// SIMULATeQCD refuses any other spelling.
+static void lime_checksums_are_written_without_leading_zeros(void **) {
+    Frame frame = {};
+    ildg_compose(&(GaugeHeader){.format = GAUGE_ILDG, .lattice = TWO_SITES}, "field",
+                 &(Totals){.checksum = {0x0abcdef0, 0x1f}}, &frame);
+    const char wanted[] = "<suma>abcdef0</suma><sumb>1f</sumb>";
+    assert_non_null(memmem(frame.tail.data, frame.tail.size, wanted, strlen(wanted)));
+    free(frame.head.data);
+    free(frame.tail.data);
+}
+
 static void milc_headers(void **) {
     const Edit edits[] = {
         {"milc/little.milc", "", "", nullptr},
@@ -183,9 +194,12 @@ static void what_is_no_gauge_file(void **) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        scratch_test(nersc_headers),         scratch_test(lime_records),
-        scratch_test(milc_headers),          scratch_test(hdf5_files),
+        scratch_test(nersc_headers),
+        scratch_test(lime_records),
+        scratch_test(milc_headers),
+        scratch_test(hdf5_files),
         scratch_test(what_is_no_gauge_file),
+        cmocka_unit_test(lime_checksums_are_written_without_leading_zeros),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
