@@ -140,12 +140,19 @@ static const xmlNode *find_element(const xmlNode *node, const char *name) {
     return found;
 }
 
-// The text in the first element of that name, or nullptr.
-static const char *field(const Records *records, RecordType type, const char *name) {
+static const xmlNode *record_element(const Records *records, RecordType type, const char *name) {
     const xmlDoc *xml = records->xml[type];
-    const xmlNode *element = xml ? find_element(xml->children, name) : nullptr;
+    return xml ? find_element(xml->children, name) : nullptr;
+}
+
+static const char *text_of(const xmlNode *element) {
     const xmlNode *text = element ? element->children : nullptr;
     return text && text->type == XML_TEXT_NODE ? (const char *)text->content : nullptr;
+}
+
+// The text in the first element of that name, or nullptr.
+static const char *field(const Records *records, RecordType type, const char *name) {
+    return text_of(record_element(records, type, name));
 }
 
 static bool field_is(const Records *records, RecordType type, const char *name, const char *word) {
@@ -201,6 +208,22 @@ static bool read_scidac_format(GaugeReader *reader, const Records *records, Erro
            reader_set_lattice(reader, extents, error);
 }
 
+// Grid's SciDAC checkpoints have no file record.
+static bool read_grid_format(GaugeReader *reader, const Records *records, Error *error) {
+    const xmlNode *list = record_element(records, GRID_FORMAT, "dimension");
+    const xmlNode *item = list ? find_element(list->children, "elem") : nullptr;
+    int64_t extents[DIMENSIONS];
+    int count = 0;
+    while (item && count < DIMENSIONS && text_to_integer(text_of(item), 10, &extents[count])) {
+        item = find_element(item->next, "elem");
+        count++;
+    }
+    if (count < DIMENSIONS || item)
+        return bad_record(reader, GRID_FORMAT, "a lattice size in four dimensions", error);
+    return read_precision(reader, records, PRIVATE_RECORD, error) &&
+           reader_set_lattice(reader, extents, error);
+}
+
 // The precision follows from the size of the links.
 static bool assume_format(GaugeReader *reader, const Records *records, const Lattice *fallback,
                           Error *error) {
@@ -249,6 +272,7 @@ bool ildg_parse(GaugeReader *reader, const Lattice *fallback, Error *error) {
         read_records(reader, &records, error) &&
         (records.present[ILDG_FORMAT]    ? read_ildg_format(reader, &records, error)
          : records.present[PRIVATE_FILE] ? read_scidac_format(reader, &records, error)
+         : records.present[GRID_FORMAT]  ? read_grid_format(reader, &records, error)
                                          : assume_format(reader, &records, fallback, error)) &&
         reader_expect_size(reader, records.links_size, error) &&
         read_claims(reader, &records, error);

@@ -99,7 +99,7 @@ static void nersc_headers(void **) {
 
 // Each edit keeps its record's length.
 static void lime_records(void **) {
-    const char *seed = "ildg/double.ildg", *scidac = "ildg/scidac.lime";
+    const char *seed = "ildg/double.ildg", *scidac = "ildg/scidac.lime", *grid = "ildg/grid.lime";
     const Edit edits[] = {
         {scidac, "", "", nullptr},
         {seed, "scidac-checksum", "unknown-record!", nullptr},
@@ -118,6 +118,11 @@ static void lime_records(void **) {
         {scidac, "<volfmt>0", "<volfmt>2", "several files"},
         {scidac, "1 1 1 2 <", "1 1 2   <", "four dimensions"},
         {scidac, "<precision>F", "<precision>D", "wrong size"},
+        {grid, "", "", nullptr},
+        {grid, "<elem>2", "<elem>4", "wrong size"},
+        {grid, "<elem>2</elem>", "              ", "four dimensions"},
+        {grid, "<dimension>\n    <elem>1</elem>\n    <elem>1</elem>\n    ",
+         "<dimension><elem>1</elem><elem>1</elem><elem>1</elem> ", "four dimensions"},
         {"ildg/bare.lime", "", "", "does not state its lattice size"},
     };
     check_edits(edits, COUNT_OF(edits));
