@@ -76,6 +76,10 @@ typedef struct {
 // Measures the device that `options` names and `info` describes, in a second or so.
 bool gpu_survey(const GpuInfo *info, GpuOptions options, GpuSurvey *survey, Error *error);
 
+// A card lowers its clock when it is idle for a second or two, as while kernels compile. Timings
+// hold again after this many seconds of work.
+double gpu_seconds_to_wake(double idle_seconds);
+
 // nullptr on failure.
 Backend *gpu_backend_create(const Lattice *lattice, GpuOptions options, Error *error);
 

@@ -9,7 +9,7 @@
 #include <xxhash.h>
 
 constexpr int PATH_BYTES = 4096;
-constexpr int TRIAL_ROUNDS = 4;
+constexpr int TRIAL_ROUNDS = 3;
 
 // A choice is an empty file with this name: it cannot be half written, whoever else is running.
 static void choice_path(const Gpu *gpu, Kernel kernel, char path[PATH_BYTES]) {
@@ -29,6 +29,10 @@ static void choice_path(const Gpu *gpu, Kernel kernel, char path[PATH_BYTES]) {
     mkdir(path, 0700);
     snprintf(path + folder, PATH_BYTES - folder, "/%016" PRIx64 "-%ux%u",
              (uint64_t)XXH3_64bits(key, length), kernel.width, kernel.rows);
+}
+
+double gpu_seconds_to_wake(double idle_seconds) {
+    return fmin(idle_seconds / 4, 0.5);
 }
 
 // Long enough that a submission's own time, which varies by tens of microseconds, does not decide.
@@ -53,8 +57,12 @@ Kernel fastest_shape(Gpu *gpu, Kernel kernel, const Shape shapes[2], ShapeTrial 
         if (access(paths[i], F_OK) == 0)
             return candidates[i];
     }
-    double least[2] = {INFINITY, INFINITY};
-    for (int i = 0; i < 2 * TRIAL_ROUNDS; i++) // in turns; the first round compiles the kernels
+    double compiling = 0, least[2] = {INFINITY, INFINITY};
+    for (int i = 0; i < 2; i++)
+        compiling += trial_seconds(gpu, candidates[i], trial, context);
+    for (double left = gpu_seconds_to_wake(compiling); left > 0;)
+        left -= trial_seconds(gpu, candidates[0], trial, context);
+    for (int i = 0; i < 2 * TRIAL_ROUNDS; i++) // in turns
         least[i % 2] = fmin(least[i % 2], trial_seconds(gpu, candidates[i % 2], trial, context));
     int best = least[1] < least[0];
     FILE *choice = gpu_failed(gpu) ? nullptr : fopen(paths[best], "w");

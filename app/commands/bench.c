@@ -58,10 +58,16 @@ static double time_runs(Bench *bench, const Benchmark *benchmark, int runs) {
     return (seconds_now() - start) / runs;
 }
 
+// The first run compiles the kernels and takes the memory. Returns the seconds of the last.
+static double warm_up(Bench *bench, const Benchmark *benchmark) {
+    double first = time_runs(bench, benchmark, 1), last = time_runs(bench, benchmark, 1);
+    for (double left = gpu_seconds_to_wake(first - last) - last; left > 0; left -= last)
+        last = time_runs(bench, benchmark, 1);
+    return last;
+}
+
 static double median_seconds(Bench *bench, const Benchmark *benchmark) {
-    time_runs(bench, benchmark, 1); // compiles the kernels and takes the memory
-    double samples[MAX_SAMPLES], start = seconds_now();
-    samples[0] = time_runs(bench, benchmark, 1);
+    double samples[MAX_SAMPLES] = {warm_up(bench, benchmark)}, start = seconds_now() - samples[0];
     int runs = (int)ceil(SAMPLE_SECONDS / fmax(samples[0], 1e-5)), count = runs > 1 ? 0 : 1;
     while (count == 0 || (count < MAX_SAMPLES && seconds_now() - start < ENOUGH_SECONDS))
         samples[count++] = time_runs(bench, benchmark, runs);
