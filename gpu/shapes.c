@@ -60,8 +60,9 @@ Kernel fastest_shape(Gpu *gpu, Kernel kernel, const Shape shapes[2], ShapeTrial 
     double compiling = 0, least[2] = {INFINITY, INFINITY};
     for (int i = 0; i < 2; i++)
         compiling += trial_seconds(gpu, candidates[i], trial, context);
-    for (double left = gpu_seconds_to_wake(compiling); left > 0;)
-        left -= trial_seconds(gpu, candidates[0], trial, context);
+    double awake = seconds_now() + gpu_seconds_to_wake(compiling);
+    while (seconds_now() < awake)
+        trial_seconds(gpu, candidates[0], trial, context);
     for (int i = 0; i < 2 * TRIAL_ROUNDS; i++) // in turns
         least[i % 2] = fmin(least[i % 2], trial_seconds(gpu, candidates[i % 2], trial, context));
     int best = least[1] < least[0];

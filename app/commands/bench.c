@@ -61,7 +61,8 @@ static double time_runs(Bench *bench, const Benchmark *benchmark, int runs) {
 // The first run compiles the kernels and takes the memory. Returns the seconds of the last.
 static double warm_up(Bench *bench, const Benchmark *benchmark) {
     double first = time_runs(bench, benchmark, 1), last = time_runs(bench, benchmark, 1);
-    for (double left = gpu_seconds_to_wake(first - last) - last; left > 0; left -= last)
+    double awake = seconds_now() - last + gpu_seconds_to_wake(first - last);
+    while (seconds_now() < awake)
         last = time_runs(bench, benchmark, 1);
     return last;
 }
