@@ -26,7 +26,7 @@ void main() {
         store_su3(to, site.position, m);
 #if FULL
     else if (TO == FORMAT_WIDE_MATRIX)
-        store_wide_matrix(to, site.position, m);
+        store_wide(to, site.position, WIDE_MATRIX, m);
     else
         store_gauge(to, site.position, m);
 #else

@@ -30,8 +30,8 @@ shared Stored by_direction[ROWS > 1 ? 4 * BATCH * 3 * WIDTH : 1];
 
 Matrix load_link(int mu, Position position, int reach) {
 #if FULL
-    return reach == 1                ? load_wide_u3(args.three_hop.along[mu], position)
-           : NAIK                    ? load_wide_matrix(args.one_hop.along[mu], position)
+    return reach == 1                ? load_wide(args.three_hop.along[mu], position, WIDE_U3)
+           : NAIK                    ? load_wide(args.one_hop.along[mu], position, WIDE_MATRIX)
            : ONE_HOP == FORMAT_GAUGE ? load_gauge(args.one_hop.along[mu], position)
                                      : load_su3(args.one_hop.along[mu], position);
 #else

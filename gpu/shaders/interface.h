@@ -44,19 +44,19 @@ typedef double Double;
 #define COUNTER_INVALID 2
 #define COUNTER_COUNT 3
 
-// How a link is stored. The first two are in the kernel's precision. A U(3) matrix is two columns
-// and its determinant.
+// How a link is stored. The first two are in the kernel's precision. Packed, coarse and wide
+// unitary matrices are the ten or eleven reals of unitary.glsl.
 #define FORMAT_MATRIX 0        // nine entries
 #define FORMAT_SU3 1           // two columns
 #define FORMAT_GAUGE 2         // two columns in fixed point: the gauge field itself
 #define FORMAT_PACKED_MATRIX 3 // 21 bits a real, from -2 to 2
-#define FORMAT_PACKED_SU3 4    // 21 bits a real
-#define FORMAT_PACKED_U3 5     // 16 bits a real
+#define FORMAT_PACKED_SU3 4    // 22 bits a real
+#define FORMAT_PACKED_U3 5     // 17 bits a real
 #define FORMAT_WIDE_MATRIX 6   // 49 bits a real, from -4 to 4
-#define FORMAT_WIDE_U3 7       // 45 bits a real, from -2 to 2
+#define FORMAT_WIDE_U3 7       // 46 bits a real, from -2 to 2
 #define FORMAT_COARSE_MATRIX 8 // 14 bits a real, from -2 to 2
-#define FORMAT_COARSE_SU3 9    // 16 bits a real
-#define FORMAT_COARSE_U3 10    // 9 bits a real
+#define FORMAT_COARSE_SU3 9    // 18 bits a real
+#define FORMAT_COARSE_U3 10    // 11 bits a real
 #define FORMAT_COUNT 11
 
 // The rows of the Gaussians' texture, with two 64-bit columns. Qn is a multiple of 2^-n.

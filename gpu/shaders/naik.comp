@@ -28,7 +28,7 @@ void main() {
     if (BACKWARD == 0) {
         Matrix product = mul(link(site, 0), mul(link(site, 1), link(site, 2)));
 #if FULL
-        store_wide_u3(args.other.along[ROW], site.position, product);
+        store_wide(args.other.along[ROW], site.position, WIDE_U3, product);
 #else
         if (PRODUCT_FORMAT == FORMAT_PACKED_U3)
             store_packed(args.other.along[ROW], site.position, PACKED_U3, product);

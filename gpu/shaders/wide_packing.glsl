@@ -1,12 +1,15 @@
-// HISQ's links for full solves, as fixed point that holds D to 1e-14 in 3/4 of the bytes. A link is
-// the high 32 bits of each real, and then all their low bits in a row, in planes of four words.
+// HISQ's links for full solves, as fixed point that holds D to 1e-14 in 2/3 of the bytes. A link is
+// the high 32 bits of each real, all their low bits in a row, and its tag at the very end, in planes
+// of four words.
+#include "unitary.glsl"
+
 struct WideFormat {
     int reals, low_bits;
     float range;
 };
 
 const WideFormat WIDE_MATRIX = WideFormat(18, 17, 4);
-const WideFormat WIDE_U3 = WideFormat(14, 13, 2);
+const WideFormat WIDE_U3 = WideFormat(U3_REALS, 14, 2);
 const int MOST_REALS = 18, MOST_WORDS = 28;
 
 int wide_words(WideFormat format) {
@@ -14,7 +17,7 @@ int wide_words(WideFormat format) {
 }
 
 // Every loop here is unrolled, and its conditions are then constants.
-void load_wide(Address field, Position position, WideFormat format, out Complex entries[9]) {
+Matrix load_wide(Address field, Position position, WideFormat format) {
     Quads data = Quads(link_address(field, position, 4 * wide_words(format), 16));
     uint words[MOST_WORDS + 1];
     EACH_OF(k, MOST_WORDS / 4) {
@@ -22,6 +25,8 @@ void load_wide(Address field, Position position, WideFormat format, out Complex 
         EACH_OF(i, 4) words[4 * k + i] = quad[i];
     }
     words[MOST_WORDS] = 0;
+    LinkParts parts;
+    parts.tag = words[wide_words(format) - 1] >> 32 - TAG_BITS;
     EACH_OF(n, MOST_REALS) {
         int bit = n * format.low_bits, at = min(format.reals + bit / 32, MOST_WORDS - 1);
         uint low = uint(packUint2x32(uvec2(words[at], words[at + 1])) >> bit % 32);
@@ -30,18 +35,20 @@ void load_wide(Address field, Position position, WideFormat format, out Complex 
                   int(words[n]) >> 12);
         real value = exact_mul(format.range / 2, from_grid(int64_t(packUint2x32(halves))));
         if (n % 2 == 0)
-            entries[n / 2].x = value;
+            parts.e[n / 2].x = value;
         else
-            entries[n / 2].y = value;
+            parts.e[n / 2].y = value;
     }
+    return matrix_of(parts, format.reals);
 }
 
-void store_wide(Address field, Position position, WideFormat format, Complex entries[9]) {
+void store_wide(Address field, Position position, WideFormat format, Matrix m) {
+    LinkParts parts = parts_of(m, format.reals);
     uint words[MOST_WORDS + 1];
     EACH_OF(k, MOST_WORDS + 1) words[k] = 0;
+    words[wide_words(format) - 1] = parts.tag << 32 - TAG_BITS;
     EACH_OF(n, MOST_REALS) if (n < format.reals) {
-        real fraction =
-            exact_mul(1 / format.range, n % 2 == 0 ? entries[n / 2].x : entries[n / 2].y);
+        real fraction = exact_mul(1 / format.range, part_at(parts, n));
         if (!is_within(fraction, 0.9998))
             count_event(COUNTER_INVALID);
         uint64_t units = to_integer(exact_mul(two_to(31 + format.low_bits), fraction));
@@ -56,32 +63,4 @@ void store_wide(Address field, Position position, WideFormat format, Complex ent
         data.at[k * BLOCK] =
             uvec4(words[4 * k], words[4 * k + 1], words[4 * k + 2], words[4 * k + 3]);
     }
-}
-
-Matrix load_wide_matrix(Address field, Position position) {
-    Complex entries[9];
-    load_wide(field, position, WIDE_MATRIX, entries);
-    Matrix m;
-    EACH_OF(k, 9) ENTRY(m, k) = entries[k];
-    return m;
-}
-
-void store_wide_matrix(Address field, Position position, Matrix m) {
-    Complex entries[9];
-    EACH_OF(k, 9) entries[k] = ENTRY(m, k);
-    store_wide(field, position, WIDE_MATRIX, entries);
-}
-
-Matrix load_wide_u3(Address field, Position position) {
-    Complex entries[9];
-    load_wide(field, position, WIDE_U3, entries);
-    Matrix m = zero_matrix();
-    EACH_OF(k, 6) ENTRY(m, k) = entries[k];
-    return complete_u3(m, entries[6]);
-}
-
-void store_wide_u3(Address field, Position position, Matrix m) {
-    Complex entries[9];
-    EACH_OF(k, 9) entries[k] = k == 6 ? det(m) : ENTRY(m, k);
-    store_wide(field, position, WIDE_U3, entries);
 }
