@@ -54,6 +54,7 @@ Hop hop_prepare(Gpu *gpu, const Dirac *dirac, Precision precision, const Tape *t
                .args = {.one_hop = links->one_hop,
                         .three_hop = links->three_hop,
                         .weights = hop_weights(dirac)}};
+    hop.args.naik_ratio = hop.args.weights.spatial[1] / hop.args.weights.spatial[0];
     // Unused outside a solve, but lavapipe makes a uniform load even in a branch that is not taken.
     for (int r = 0; r < MAX_BATCH; r++)
         hop.args.states[r] = gpu->states;

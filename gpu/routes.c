@@ -72,16 +72,11 @@ int route_bytes(const Smearing *smearing, Precision precision) {
 static void describe_links(const Smearing *smearing, Precision precision, bool coarse,
                            const char *full, FILE *out) {
     static const char *const NAMES[] = {
-        [FORMAT_WIDE_MATRIX] = "49-bit matrices",
-        [FORMAT_SU3] = "two columns",
-        [FORMAT_WIDE_U3] = "eleven 46-bit reals",
-        [FORMAT_PACKED_MATRIX] = "21-bit matrices",
-        [FORMAT_PACKED_SU3] = "ten 22-bit reals",
-        [FORMAT_PACKED_U3] = "eleven 17-bit reals",
-        [FORMAT_COARSE_MATRIX] = "14-bit matrices",
-        [FORMAT_COARSE_SU3] = "ten 18-bit reals",
-        [FORMAT_COARSE_U3] = "eleven 11-bit reals",
-        [FORMAT_GAUGE] = "the gauge field itself",
+        [FORMAT_WIDE_MATRIX] = "49-bit matrices",   [FORMAT_SU3] = "two columns",
+        [FORMAT_WIDE_U3] = "eleven 46-bit reals",   [FORMAT_PACKED_MATRIX] = "21-bit matrices",
+        [FORMAT_PACKED_SU3] = "ten 22-bit reals",   [FORMAT_PACKED_U3] = "eleven 17-bit reals",
+        [FORMAT_COARSE_MATRIX] = "14-bit matrices", [FORMAT_COARSE_SU3] = "ten 18-bit reals",
+        [FORMAT_COARSE_U3] = "eleven 11-bit reals", [FORMAT_GAUGE] = "the gauge field itself",
     };
     Route route = route_links(smearing, precision, coarse);
     fprintf(out, "%s; links: %s (%d B)", precision == PRECISION_FULL ? full : "fp32",

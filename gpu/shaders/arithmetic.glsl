@@ -158,6 +158,11 @@ Matrix dagger(Matrix a) {
     return m;
 }
 
+Matrix neg(Matrix a) {
+    EACH(i) EACH(j) a.e[i][j] = neg(a.e[i][j]);
+    return a;
+}
+
 Matrix add(Matrix a, Matrix b) {
     EACH(i) EACH(j) a.e[i][j] = add(a.e[i][j], b.e[i][j]);
     return a;

@@ -49,21 +49,27 @@ void add_hop(inout Vector sums[BATCH], Site site, int mu, int reach, int sign) {
     int steps = sign * (1 + 2 * reach);
     Position far = neighbour(site, mu, steps);
     Matrix u = load_link(mu, sign > 0 ? site.position : far, reach);
-    float phase = sign * hop_sign(site, mu, steps);
     if (mu == TIME)
-        u = scale(exact_mul(phase, from_doubles(args.weights.temporal[reach])), u);
-    else
-        u = scale(exact_mul(phase, from_double(args.weights.spatial[reach])), u);
-    u = sign > 0 ? u : dagger(u);
+        u = scale(exact_mul(hop_sign(site, mu, steps), from_doubles(args.weights.temporal[reach])),
+                  u);
+    u = sign > 0 ? u : neg(dagger(u));
     EACH_SOURCE(r) sums[r] = mul_add(u, load_vector(args.from[r], far), sums[r]);
+}
+
+// A spatial direction's hops share their phase, so it is cheaper to weigh their sum than each link.
+real weight_of_sum(Site site, int mu) {
+    return mu == TIME ? ONE
+                      : exact_mul(hop_sign(site, mu, 1), from_double(args.weights.spatial[0]));
 }
 
 void hops_along(out Vector sums[BATCH], Site site, int mu) {
     EACH_SOURCE(r) sums[r] = zero_vector();
-    EACH_OF(reach, NAIK ? 2 : 1) {
+    UNROLLED for (int reach = int(NAIK); reach >= 0; reach--) {
         UNROLLED_IF_NATIVE for (int sign = 1; sign >= -1; sign -= 2) {
             add_hop(sums, site, mu, reach, sign);
         }
+        if (reach == 1 && mu != TIME)
+            EACH_SOURCE(r) sums[r] = scale(from_double(args.naik_ratio), sums[r]);
     }
 }
 
@@ -74,7 +80,7 @@ void all_hops(out Vector totals[BATCH], Site site) {
     if (ROWS == 1) {
         UNROLLED_IF_NATIVE for (int mu = 0; mu < 4; mu++) {
             hops_along(sums, site, mu);
-            EACH_SOURCE(r) totals[r] = add(sums[r], totals[r]);
+            EACH_SOURCE(r) totals[r] = scale_add(weight_of_sum(site, mu), sums[r], totals[r]);
         }
         return;
     }
@@ -83,7 +89,7 @@ void all_hops(out Vector totals[BATCH], Site site) {
     barrier();
     EACH_SOURCE(r) if (r == ROW) EACH_OF(mu, 4) {
         EACH(i) sums[r].e[i] = from_stored(SHARED_ENTRY(mu, r, i));
-        totals[r] = add(sums[r], totals[r]);
+        totals[r] = scale_add(weight_of_sum(site, mu), sums[r], totals[r]);
     }
 }
 

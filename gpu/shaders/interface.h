@@ -237,6 +237,7 @@ STRUCT(HopWeights) {
 STRUCT(HopArgs) {
     Field one_hop, three_hop;
     HopWeights weights;
+    Double naik_ratio; // of the spatial weight of three hops to that of one
     Address to[MAX_BATCH], from[MAX_BATCH], previous[MAX_BATCH], states[MAX_BATCH];
     uint32_t parity; // of `to`
     uint32_t solving, step;

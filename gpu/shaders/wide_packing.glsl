@@ -1,6 +1,6 @@
 // HISQ's links for full solves, as fixed point that holds D to 1e-14 in 2/3 of the bytes. A link is
-// the high 32 bits of each real, all their low bits in a row, and its tag at the very end, in planes
-// of four words.
+// the high 32 bits of each real, all their low bits in a row, and its tag at the very end, in
+// planes of four words.
 #include "unitary.glsl"
 
 struct WideFormat {
