@@ -2,6 +2,7 @@
 #include "tests/support/backends.h"
 #include "tests/support/program.h"
 #include "validation/compare.h"
+#include "validation/reference/matrix.h"
 #include "validation/self_test.h"
 
 #include <math.h>
@@ -40,6 +41,35 @@ static void operations_on_random_links(void **) {
     // The device has kicked in full and mixed precision, and on coarse links.
     assert_int_equal(twins.device->take_counters(twins.device).filtered_links, 3 * count);
     compare_quark_operations(&twins, (Dirac){.smearing = TWO_STOUT}, 1);
+    assert_all_passed(&twins);
+}
+
+// A cyclic shift of the rows of either the unit matrix or the Fourier matrix.
+static Matrix special_rotation(const Lattice *lattice, Site site) {
+    uint32_t choices[4];
+    noise_words(test_noise(7), site_index(lattice, site), 0, choices);
+    Matrix m;
+    for (int i = 0; i < COLOURS; i++)
+        for (int j = 0; j < COLOURS; j++)
+            m.e[(i + choices[0] % COLOURS) % COLOURS][j] =
+                choices[1] % 2 ? IDENTITY.e[i][j] : cexp(2 * M_PI * I * i * j / 3) / (I * sqrt(3));
+    return m;
+}
+
+static Matrix special_link(const Lattice *lattice, Site site, int mu, const void *) {
+    Matrix here = special_rotation(lattice, site);
+    Matrix there = special_rotation(lattice, site_shift(lattice, site, mu, 1));
+    return mul_adj(&here, &there);
+}
+
+// Packed links divide by a column's largest entry. Here the others are zero or just as large, and
+// they stay so after smearing, since the field is a gauge transform of unit links.
+static void operations_on_links_with_zeros_and_ties(void **) {
+    Twins twins = rough_twins((Lattice){{4, 4, 6, 4}}, 0);
+    set_links(twins.device, special_link, nullptr);
+    set_links(twins.reference, special_link, nullptr);
+    compare_quark_operations(&twins, (Dirac){.smearing = ONE_LINK}, 1);
+    compare_quark_operations(&twins, (Dirac){.smearing = HISQ}, 1);
     assert_all_passed(&twins);
 }
 
@@ -132,6 +162,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         on_gpu(operations_on_four_different_extents),
         on_gpu(operations_on_random_links),
+        on_gpu(operations_on_links_with_zeros_and_ties),
         on_gpu(heavy_mesons_agree_at_every_distance),
         on_gpu(self_test_catches_each_faulty_kernel),
     };
